@@ -1,0 +1,1 @@
+"""The topics and the Avro schemas of what they carry."""

@@ -1,0 +1,1 @@
+"""Keeps events, read models and double-entry books in PostgreSQL."""

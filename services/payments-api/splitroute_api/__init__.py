@@ -1,0 +1,1 @@
+"""The platform's HTTP interface: commands and queries."""

@@ -1,0 +1,1 @@
+"""Calls Razorpay for refunds and reversals, and publishes wallet credits."""

@@ -1,0 +1,1 @@
+"""Calls Razorpay for orders, transfers, releases, onboarding and look-ups."""

@@ -1,0 +1,1 @@
+"""Verifies, archives and keys Razorpay's webhooks."""

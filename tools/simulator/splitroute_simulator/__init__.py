@@ -1,0 +1,1 @@
+"""A stateful Razorpay to develop and test against."""
