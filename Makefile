@@ -1,0 +1,36 @@
+# Every target needs only make and python3. uv fetches the Python packages, and they fetch Kafka and PostgreSQL.
+
+ifeq ($(shell uv --version 2>/dev/null),)
+UV := .bootstrap/bin/uv
+BOOTSTRAP := $(UV)
+else
+UV := uv
+endif
+RUN := $(UV) run
+
+.PHONY: demo test lint bench format
+
+demo: $(BOOTSTRAP)
+	$(RUN) splitroute demo
+
+test: lint
+	$(RUN) pytest
+
+lint: $(BOOTSTRAP)
+	$(RUN) ruff check
+	$(RUN) ruff format --check
+	$(RUN) mypy
+	$(RUN) lint-imports
+
+bench: $(BOOTSTRAP)
+	$(RUN) python bench/run.py
+
+format: $(BOOTSTRAP)
+	$(RUN) ruff check --fix-only
+	$(RUN) ruff format
+
+# Debian's python3 can make a venv but may have no pip to put in it, so the machine's own pip is the second choice.
+.bootstrap/bin/uv:
+	(python3 -m venv --clear .bootstrap >/dev/null && .bootstrap/bin/python -m pip install --quiet uv) \
+		|| python3 -m pip install --quiet --upgrade --target .bootstrap uv \
+		|| { echo "Could not install uv. Install it, or python3-venv, and run make again." >&2; exit 1; }
