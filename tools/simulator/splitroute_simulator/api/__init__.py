@@ -1,0 +1,1 @@
+"""Razorpay's HTTP calls. Each handler checks everything first and writes last, so that a refusal changes nothing."""

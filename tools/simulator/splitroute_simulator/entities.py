@@ -1,0 +1,124 @@
+"""What Razorpay remembers. Amounts are in paise and times in Unix seconds; `shapes` gives the wire form."""
+
+from typing import Literal
+
+import msgspec
+
+from splitroute_simulator.protocol import Json
+
+Method = Literal["upi", "card", "netbanking", "wallet", "emi"]
+Speed = Literal["normal", "optimum"]
+ActivationStatus = Literal["requested", "needs_clarification", "under_review", "activated", "suspended"]
+
+
+class Entity(msgspec.Struct, kw_only=True):
+    id: str
+    created_at: float
+    notes: Json
+
+
+class Order(Entity, kw_only=True):
+    amount: int
+    currency: str
+    receipt: str | None
+    manual_capture: bool
+    capture_window_s: float
+    status: Literal["created", "attempted", "paid"] = "created"
+    amount_paid: int = 0
+    captured_payment_id: str | None = None
+    payment_ids: list[str] = []
+    transfer_ids: list[str] = []
+
+
+class Payment(Entity, kw_only=True):
+    order_id: str
+    amount: int
+    currency: str
+    method: Method
+    status: Literal["created", "authorized", "captured", "refunded", "failed"] = "created"
+    captured: bool = False
+    fee: int | None = None
+    tax: int | None = None
+    amount_refunded: int = 0
+    transfer_ids: list[str] = []  # Only those made from the payment; the order holds its own.
+    refund_ids: list[str] = []
+
+
+class Transfer(Entity, kw_only=True):
+    source: str
+    order_id: str
+    recipient: str
+    amount: int
+    linked_account_notes: list[str]
+    on_hold: bool
+    on_hold_until: int | None
+    status: Literal["created", "pending", "processed", "failed", "partially_reversed", "reversed"] = "created"
+    amount_reversed: int = 0
+    fees: int = 0
+    tax: int | None = None
+    processed_at: float | None = None
+    failure: str | None = None
+    doomed: bool = False  # An injected fault fails its next attempt.
+    retries: int = 0
+    released_at: float | None = None
+    release_calls: int = 0
+    reversal_ids: list[str] = []
+
+    @property
+    def from_order(self) -> bool:
+        return self.source == self.order_id
+
+    @property
+    def with_recipient(self) -> bool:
+        """Whether some of the money is in the linked account, where it can be released or reversed."""
+        return self.status in ("processed", "partially_reversed")
+
+    @property
+    def amount_left(self) -> int:
+        return self.amount - self.amount_reversed
+
+
+class Reversal(Entity, kw_only=True):
+    transfer_id: str
+    amount: int
+    customer_refund_id: str | None
+
+
+class Refund(Entity, kw_only=True):
+    payment_id: str
+    amount: int
+    currency: str
+    receipt: str | None = None
+    speed_requested: Speed = "normal"
+    speed_processed: Literal["normal", "instant"] = "normal"
+    status: Literal["pending", "processed", "failed"] = "pending"
+    doomed: bool = False
+    automatic: bool = False  # Of a payment that was never captured, so it does not touch the balance.
+
+
+class RefundKey(msgspec.Struct):
+    """The first use of an `X-Refund-Idempotency` key."""
+
+    fingerprint: bytes
+    refund_id: str
+    busy_until: float
+
+
+class Product(msgspec.Struct, kw_only=True):
+    id: str
+    terms_id: str
+    requested_at: float
+    activation_status: ActivationStatus = "needs_clarification"
+    settlements: dict[str, str] = {}
+    bank_check_failed: bool = False
+
+
+class Account(Entity, kw_only=True):
+    details: Json  # The business's own fields, as they were sent.
+    balance: int = 0
+    stakeholder: Json | None = None
+    product: Product | None = None
+
+    @property
+    def activation_status(self) -> ActivationStatus | None:
+        return self.product.activation_status if self.product else None
