@@ -1,0 +1,51 @@
+"""Single statements against PostgreSQL, for services that must carry on while it is away."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import Any
+
+import asyncpg
+
+from splitroute_common.settings import DatabaseSettings
+
+_CONNECTIONS_MAX = 8
+_AWAY = (
+    OSError,  # and so TimeoutError
+    asyncpg.InterfaceError,
+    asyncpg.PostgresConnectionError,
+    asyncpg.OperatorInterventionError,
+    asyncpg.InsufficientResourcesError,
+    asyncpg.ReadOnlySQLTransactionError,
+)
+
+
+class DatabaseUnavailable(Exception):
+    """PostgreSQL did not answer in time. Trying again later is safe."""
+
+
+class Database:
+    def __init__(self, pool: "asyncpg.Pool[asyncpg.Record]") -> None:
+        self._pool = pool
+
+    async def fetch(self, statement: str, *arguments: Any, timeout_s: float = 3) -> list[asyncpg.Record]:
+        try:
+            async with asyncio.timeout(timeout_s):
+                return await self._pool.fetch(statement, *arguments)
+        except _AWAY as error:
+            raise DatabaseUnavailable(f"PostgreSQL is not answering ({type(error).__name__})") from error
+
+
+@asynccontextmanager
+async def connect(settings: DatabaseSettings) -> AsyncIterator[Database]:
+    """Connections are made on first use."""
+    url = settings.database_url.get_secret_value()
+    pool = await asyncpg.create_pool(url, min_size=0, max_size=_CONNECTIONS_MAX, reset=_keep_session)
+    try:
+        yield Database(pool)
+    finally:
+        pool.terminate()
+
+
+async def _keep_session(_: object) -> None:
+    """No statement changes the session, so the pool's reset would only double the round trips."""

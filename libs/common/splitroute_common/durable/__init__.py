@@ -1,0 +1,1 @@
+"""The durable agent: Faust, with a guard that loses and repeats nothing."""

@@ -1,0 +1,95 @@
+"""The process around a service: its HTTP port, probes, metrics, background tasks and shutdown."""
+
+import asyncio
+import gc
+import signal
+from collections.abc import Callable, Coroutine, Sequence
+from contextlib import AbstractAsyncContextManager, AsyncExitStack
+from typing import Any
+
+from aiohttp import web
+from prometheus_client.aiohttp import make_aiohttp_handler
+
+from splitroute_common.logs import log
+from splitroute_common.settings import CannotStart
+
+Check = Callable[[], bool]
+
+
+class Host:
+    """A service adds its routes to `app` and its checks to `ready` and `alive` while it is entered."""
+
+    def __init__(self) -> None:
+        self.app = web.Application()
+        self.ready: dict[str, Check] = {}
+        self.alive: dict[str, Check] = {}
+        self._stopping = asyncio.Event()
+        self._failure: BaseException | None = None
+        self._tasks: set[asyncio.Task[None]] = set()
+        self.app.router.add_get("/healthz", self._probe(self.alive))
+        self.app.router.add_get("/readyz", self._probe(self.ready))
+        self.app.router.add_get("/metrics", make_aiohttp_handler())
+
+    def spawn(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
+        """Runs work in the background until every service has been left. If it raises, the process stops."""
+        task = asyncio.create_task(work)
+        self._tasks.add(task)
+        task.add_done_callback(self._finished)
+        return task
+
+    def stop(self, failure: BaseException | None = None) -> None:
+        self._failure = self._failure or failure
+        self._stopping.set()
+
+    @property
+    def failed(self) -> bool:
+        return self._failure is not None
+
+    async def run(self, services: Sequence["Service"], address: str, port: int) -> None:
+        """Serves until SIGTERM, SIGINT or a failure, which it raises."""
+        for signum in (signal.SIGTERM, signal.SIGINT):
+            asyncio.get_running_loop().add_signal_handler(signum, self.stop)
+        async with AsyncExitStack() as stack:
+            stack.push_async_callback(self._cancel_tasks)
+            for service in services:
+                await stack.enter_async_context(service(self))
+            runner = web.AppRunner(self.app, access_log=None, shutdown_timeout=10)
+            await runner.setup()
+            stack.push_async_callback(runner.cleanup)
+            try:
+                await web.TCPSite(runner, address, port, backlog=4096).start()
+            except OSError as error:
+                raise CannotStart(f"cannot listen on {address}:{port}: {error.strerror}") from error
+            _calm_the_collector()
+            log.info("started", port=port)
+            await self._stopping.wait()
+        if self._failure:
+            raise self._failure
+
+    def _finished(self, task: asyncio.Task[None]) -> None:
+        self._tasks.discard(task)
+        if not task.cancelled() and task.exception():
+            self.stop(task.exception())
+
+    async def _cancel_tasks(self) -> None:
+        for task in self._tasks:
+            task.cancel()
+        await asyncio.gather(*self._tasks, return_exceptions=True)
+
+    @staticmethod
+    def _probe(checks: dict[str, Check]) -> Callable[[web.Request], Coroutine[Any, Any, web.Response]]:
+        async def answer(_: web.Request) -> web.Response:
+            failing = [name for name, check in checks.items() if not check()]
+            return web.json_response({"failing": failing}, status=503 if failing else 200)
+
+        return answer
+
+
+# Entering must be quick, so that probes are answered during a long recovery: slow work goes to `Host.spawn`.
+Service = Callable[[Host], AbstractAsyncContextManager[None]]
+
+
+def _calm_the_collector() -> None:
+    """Batches allocate many short-lived objects, and the default thresholds would rescan them constantly."""
+    gc.freeze()
+    gc.set_threshold(20_000, 20, 20)

@@ -1,0 +1,1 @@
+"""Producing, reading and administering Kafka through confluent-kafka."""

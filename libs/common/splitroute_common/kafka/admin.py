@@ -1,0 +1,110 @@
+"""Creates the topics, and checks them before a service relies on them."""
+
+import asyncio
+from collections.abc import Sequence
+
+from confluent_kafka import KafkaError, KafkaException, TopicCollection
+from confluent_kafka.admin import AdminClient
+from confluent_kafka.cimpl import NewTopic
+
+from splitroute_common.host import Host
+from splitroute_common.kafka.config import client_config
+from splitroute_common.logs import log
+from splitroute_common.settings import CannotStart, KafkaSettings
+from splitroute_schemas import topics
+from splitroute_schemas.topics import Topic
+
+_REQUEST_TIMEOUT_S = 3
+_WATCH_EVERY_S = 5
+
+
+async def create_topics(settings: KafkaSettings) -> list[str]:
+    """Creates the topics that are missing, and returns their names."""
+    in_sync = {"min.insync.replicas": str(min(2, settings.replication_factor))}
+    safe = in_sync | {"unclean.leader.election.enable": "false"}
+    admin = AdminClient(client_config(settings))
+    requests = admin.create_topics(
+        [
+            NewTopic(settings.name_of(t), settings.partitions, settings.replication_factor, config=t.config | safe)
+            for t in topics.ALL
+        ],
+        request_timeout=30,
+    )
+    created = []
+    for name, request in requests.items():
+        try:
+            await asyncio.wrap_future(request)
+            created.append(name)
+        except KafkaException as error:
+            if error.args[0].code() != KafkaError.TOPIC_ALREADY_EXISTS:
+                raise CannotStart(f"cannot create topic {name}: {error.args[0].str()}") from error
+    while True:
+        try:
+            await _describe(admin, settings, topics.ALL)
+            return created
+        except TopicMissing:  # brokers learn of a new topic a moment after the controller
+            await asyncio.sleep(0.1)
+
+
+class TopicMissing(CannotStart):
+    pass
+
+
+async def _describe(admin: AdminClient, settings: KafkaSettings, wanted: Sequence[Topic]) -> dict[Topic, str]:
+    names = {settings.name_of(topic): topic for topic in wanted}
+    requests = admin.describe_topics(TopicCollection(list(names)), request_timeout=_REQUEST_TIMEOUT_S)
+    answers = await asyncio.gather(*map(asyncio.wrap_future, requests.values()), return_exceptions=True)
+    ids = {}
+    for name, answer in zip(requests, answers, strict=True):
+        if isinstance(answer, KafkaException) and answer.args[0].code() == KafkaError.UNKNOWN_TOPIC_OR_PART:
+            raise TopicMissing(f"topic {name} does not exist: run `splitroute migrate`")
+        if isinstance(answer, BaseException):
+            raise answer
+        if len(answer.partitions) != settings.partitions:
+            raise CannotStart(
+                f"topic {name} has {len(answer.partitions)} partitions, but SPLITROUTE_PARTITIONS is "
+                f"{settings.partitions}: the count is fixed at installation, since it decides where each order lives"
+            )
+        ids[names[name]] = str(answer.topic_id)
+    return ids
+
+
+class TopicWatch:
+    """Makes a service ready only while Kafka answers, and stops it if its topics are missing or repartitioned."""
+
+    def __init__(self, host: Host, settings: KafkaSettings, service: str) -> None:
+        self._settings = settings
+        self._wanted = [topic for topic in topics.ALL if service in (*topic.readers, *topic.writers)]
+        self._ids: dict[Topic, str] = {}
+        self._checked = asyncio.Event()
+        self._reachable = False
+        host.ready[f"{service} reaches Kafka"] = lambda: self._reachable
+        host.spawn(self._watch())
+
+    @property
+    def checked(self) -> bool:
+        return self._checked.is_set()
+
+    async def topic_ids(self) -> dict[Topic, str]:
+        """Waits for the first check."""
+        await self._checked.wait()
+        return self._ids
+
+    async def _watch(self) -> None:
+        admin = AdminClient(client_config(self._settings))
+        while True:
+            try:
+                ids = await _describe(admin, self._settings, self._wanted)
+            except (KafkaException, TopicMissing) as error:
+                # A broker that is just starting may not know a topic yet, so only the first check is strict.
+                if isinstance(error, TopicMissing) and not self.checked:
+                    raise
+                log.warning("kafka_unreachable", error=str(error))
+                self._reachable = False
+            else:
+                if self._ids and ids != self._ids:
+                    raise CannotStart("a topic was deleted and created again while this service was running")
+                self._ids, self._reachable = ids, True
+                self._checked.set()
+            admin.poll(0)
+            await asyncio.sleep(_WATCH_EVERY_S if self._reachable else 0.5)

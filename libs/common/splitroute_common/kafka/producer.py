@@ -1,0 +1,150 @@
+"""Writes records in batches, one batch at a time, and says when Kafka has them."""
+
+import asyncio
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import confluent_kafka
+
+from splitroute_common.host import Host
+from splitroute_common.kafka.config import client_config
+from splitroute_common.kafka.pacer import Pacer
+from splitroute_common.settings import KafkaSettings
+from splitroute_schemas import topics
+from splitroute_schemas.topics import Topic
+
+ANY_PARTITION = -1
+RECORD_BYTES_MAX = 1_000_000
+
+_IDLE_POLL_S = 1.0
+_REPORT_POLL_S_MAX = 0.05
+
+
+class NotStored(Exception):
+    """Kafka did not confirm the records in time. Some of them may still have been stored."""
+
+
+class Outgoing(NamedTuple):
+    topic: Topic
+    key: bytes
+    value: bytes | None
+    partition: int = ANY_PARTITION
+    headers: dict[str, Any] | None = None
+    on_offset: Callable[[int], None] | None = None
+
+
+class _Batch:
+    def __init__(self) -> None:
+        self.records: list[Outgoing] = []
+        self.waiters: list[asyncio.Future[None]] = []
+        self.unreported = 0
+        self.error: object = None
+
+    def report(self, error: object, _: object = None) -> None:
+        self.unreported -= 1
+        self.error = self.error or error
+
+    def reporter(self, on_offset: Callable[[int], None]) -> Callable[[object, Any], None]:
+        def report(error: object, message: Any) -> None:
+            if not error:
+                on_offset(message.offset())
+            self.report(error)
+
+        return report
+
+
+class Producer:
+    """With `timeout_s`, records that Kafka does not take in that time fail, and so does `acknowledged`.
+
+    Without it they are retried for as long as it takes, in order, and any failure stops the process.
+    """
+
+    def __init__(
+        self, host: Host, settings: KafkaSettings, *, gather_s_max: float = 0, timeout_s: float | None = None
+    ) -> None:
+        self._client = confluent_kafka.Producer(
+            client_config(settings)
+            | {
+                "enable.idempotence": True,
+                "enable.gapless.guarantee": timeout_s is None,
+                "acks": "all",
+                "partitioner": "murmur2_random",  # Java's, so that other clients agree on a key's partition
+                "linger.ms": 1,
+                "message.timeout.ms": round((timeout_s or 0) * 1000),
+                "message.max.bytes": RECORD_BYTES_MAX,
+                "queue.buffering.max.messages": 0,
+            }
+        )
+        self._names = {topic: settings.name_of(topic) for topic in topics.ALL}
+        self._timeout_s = timeout_s
+        self._pacer = Pacer(gather_s_max)
+        self._gathering = _Batch()
+        self._sending: _Batch | None = None
+        self._has_records = asyncio.Event()
+        self._pump = host.spawn(self._send_batches())
+
+    @property
+    def backlog(self) -> int:
+        return len(self._gathering.records)
+
+    def send(self, record: Outgoing) -> None:
+        self._gathering.records.append(record)
+        self._has_records.set()
+
+    async def acknowledged(self) -> None:
+        """Returns once Kafka has everything sent so far. With a timeout, call it before yielding to the loop."""
+        if self._pump.done():
+            raise NotStored("the producer has stopped")
+        batch = self._gathering if self._gathering.records else self._sending
+        if batch is not None:
+            batch.waiters.append(waiter := asyncio.get_running_loop().create_future())
+            await waiter
+
+    async def _send_batches(self) -> None:
+        while True:
+            await self._wait_for_records()
+            if wait_s := self._pacer.wait_s():
+                await asyncio.sleep(wait_s)
+            self._has_records.clear()
+            batch, self._sending, self._gathering = self._gathering, self._gathering, _Batch()
+            self._pacer.passed(len(batch.records))
+            await self._deliver(batch)
+            self._sending = None
+            for waiter in batch.waiters:
+                if waiter.done():
+                    continue
+                if batch.error:
+                    waiter.set_exception(NotStored(str(batch.error)))
+                else:
+                    waiter.set_result(None)
+            if batch.error and (self._timeout_s is None or _is_fatal(batch.error)):
+                raise NotStored(f"Kafka refused a record: {batch.error}")
+
+    async def _wait_for_records(self) -> None:
+        while not self._has_records.is_set():
+            try:
+                async with asyncio.timeout(_IDLE_POLL_S):
+                    await self._has_records.wait()
+            except TimeoutError:
+                self._client.poll(0)  # serves the client's log lines
+
+    async def _deliver(self, batch: _Batch) -> None:
+        batch.unreported = len(batch.records)
+        produce, report = self._client.produce, batch.report
+        for topic, key, value, partition, headers, on_offset in batch.records:
+            reporter = batch.reporter(on_offset) if on_offset else report
+            try:
+                produce(self._names[topic], value, key, partition, reporter, headers=headers)
+            except (confluent_kafka.KafkaException, BufferError) as error:
+                batch.error = error.args[0]
+                return  # nothing may follow a record that is missing
+        # Reports are polled here, not from a thread: each would have to win the GIL from the busy loop.
+        wait_s = 0.002
+        while batch.unreported:
+            await asyncio.sleep(wait_s)
+            self._client.poll(0)
+            wait_s = min(wait_s * 1.25, _REPORT_POLL_S_MAX)
+
+
+def _is_fatal(error: object) -> bool:
+    return isinstance(error, confluent_kafka.KafkaError) and (error.fatal() or error.code() == error._FATAL)

@@ -1,0 +1,58 @@
+"""Reads topics in batches from a thread, for services that are not Faust agents."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager
+from typing import Any, TypeVar
+
+from confluent_kafka import Consumer, Message
+
+from splitroute_common.kafka.config import client_config
+from splitroute_common.settings import KafkaSettings
+
+T = TypeVar("T")
+
+BATCH_RECORDS_MAX = 5000
+
+
+class Reader:
+    """Every use of `consumer` belongs in `call`, which keeps them on one thread and off the event loop."""
+
+    def __init__(self, consumer: Consumer, thread: ThreadPoolExecutor) -> None:
+        self.consumer = consumer
+        self._thread = thread
+
+    async def call(self, work: Callable[[], T]) -> T:
+        return await asyncio.get_running_loop().run_in_executor(self._thread, work)
+
+    async def batch(self) -> list[Message]:
+        """Whatever has arrived, after waiting up to half a second for the first. Check each message's `error()`."""
+        return await self.call(self._consume)
+
+    def _consume(self) -> list[Message]:
+        first = self.consumer.consume(1, 0.5)
+        return first + self.consumer.consume(BATCH_RECORDS_MAX - 1, 0) if first else first
+
+
+@asynccontextmanager
+async def open_reader(settings: KafkaSettings, name: str, config: dict[str, Any]) -> AsyncIterator[Reader]:
+    """Commits nothing by itself, and joins the group `name` only if the caller subscribes."""
+    consumer = Consumer(
+        client_config(settings)
+        | {
+            "group.id": f"{settings.topic_prefix}.{name}",
+            "enable.auto.commit": False,
+            "auto.offset.reset": "earliest",
+            "queued.max.messages.kbytes": 16_384,
+            "fetch.queue.backoff.ms": 20,
+            "fetch.wait.max.ms": 1000,
+        }
+        | config
+    )
+    with ThreadPoolExecutor(1, name) as thread:
+        reader = Reader(consumer, thread)
+        try:
+            yield reader
+        finally:
+            await reader.call(consumer.close)

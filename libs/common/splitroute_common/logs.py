@@ -1,0 +1,51 @@
+"""One JSON line for each thing worth knowing, on standard error."""
+
+import logging
+import sys
+import time
+
+import msgspec
+import structlog
+from structlog.typing import FilteringBoundLogger
+
+from splitroute_schemas.events import is_payee_key
+
+log: FilteringBoundLogger = structlog.get_logger()
+
+_REPEAT_QUIET_S = 10
+
+
+def about(key: str) -> dict[str, str]:
+    """The log field that names an order or a payee."""
+    return {"payee" if is_payee_key(key) else "order_id": key}
+
+
+def configure(service: str, level: str) -> None:
+    structlog.configure(
+        processors=[
+            structlog.processors.add_log_level,
+            structlog.processors.TimeStamper(fmt="iso", key="at"),
+            structlog.processors.format_exc_info,
+            lambda _logger, _method, fields: msgspec.json.encode({"service": service, **fields}, enc_hook=str),
+        ],
+        wrapper_class=structlog.make_filtering_bound_logger(level),
+        logger_factory=structlog.BytesLoggerFactory(sys.stderr.buffer),
+        cache_logger_on_first_use=True,
+    )
+    # Libraries never log below a warning: their debug lines hold record contents, and cost time to build.
+    logging.basicConfig(level=logging.WARNING, handlers=[_LibraryHandler()], force=True)
+
+
+class _LibraryHandler(logging.Handler):
+    """Passes on what libraries log. With a broker away, one line of aiokafka's fires a hundred times a second."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._quiet_until: dict[tuple[str, int], float] = {}
+
+    def emit(self, record: logging.LogRecord) -> None:
+        place, now = (record.pathname, record.lineno), time.monotonic()
+        if now >= self._quiet_until.get(place, 0):
+            self._quiet_until[place] = now + _REPEAT_QUIET_S
+            level = logging.ERROR if record.levelno >= logging.ERROR else logging.WARNING
+            log.log(level, record.getMessage(), library=record.name, exc_info=record.exc_info)

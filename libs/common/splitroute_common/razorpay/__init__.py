@@ -1,0 +1,1 @@
+"""What we send to Razorpay and how we read what it says."""

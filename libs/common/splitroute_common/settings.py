@@ -1,0 +1,100 @@
+"""Typed settings from the environment. Each service combines the groups that it needs."""
+
+import base64
+from pathlib import Path
+from typing import Annotated, Literal, TypeVar
+
+from pydantic import AfterValidator, AnyHttpUrl, BeforeValidator, Field, SecretStr, ValidationError
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from splitroute_schemas.topics import Topic
+
+_PREFIX = "SPLITROUTE_"
+
+
+class CannotStart(Exception):
+    """Something that an operator must put right. Shown as its message alone."""
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix=_PREFIX, env_ignore_empty=True, extra="ignore", frozen=True)
+
+
+S = TypeVar("S", bound=Settings)
+
+
+def load(settings_type: type[S]) -> S:
+    """Reads the environment, and names every setting that is missing or wrong without showing its value."""
+    try:
+        return settings_type()
+    except ValidationError as invalid:
+        problems = []
+        for error in invalid.errors(include_input=False):
+            name = str(error["loc"][0]).upper() if error["loc"] else ""
+            name = name if name.startswith("RAZORPAY_") or not name else _PREFIX + name
+            reason = error["msg"].removeprefix("Value error, ")
+            problems.append(f"{name} is not set" if error["type"] == "missing" else f"{name}: {reason}".lstrip(": "))
+        raise CannotStart("; ".join(problems)) from None
+
+
+def comma_separated(secret: SecretStr) -> list[str]:
+    return [part.strip() for part in secret.get_secret_value().split(",") if part.strip()]
+
+
+class HostSettings(Settings):
+    host: str = "127.0.0.1"
+    port: int = Field(8000, ge=1, le=65535)
+    log_level: Annotated[
+        Literal["debug", "info", "warning", "error"], BeforeValidator(lambda text: text.strip().lower())
+    ] = "info"
+
+
+class KafkaSettings(Settings):
+    kafka_bootstrap_servers: str
+    topic_prefix: str = Field("splitroute", pattern=r"^[A-Za-z0-9_.-]{1,100}$")
+    partitions: int = Field(12, ge=1, le=1000)
+    replication_factor: int = Field(3, ge=1)
+
+    def name_of(self, topic: Topic) -> str:
+        return f"{self.topic_prefix}.{topic.name}"
+
+
+class AgentSettings(KafkaSettings):
+    state_dir: Path
+    session_timeout_s: float = Field(10, ge=1, le=60)
+    standby_replicas: int = Field(0, ge=0)
+
+
+def _postgres_url(url: SecretStr) -> SecretStr:
+    if not url.get_secret_value().startswith(("postgresql://", "postgres://")):
+        raise ValueError("must start with postgresql://")
+    return url
+
+
+class DatabaseSettings(Settings):
+    database_url: Annotated[SecretStr, AfterValidator(_postgres_url)]
+
+
+def _aes_keys(keys: SecretStr) -> SecretStr:
+    try:
+        lengths = {len(base64.b64decode(key, validate=True)) for key in comma_separated(keys)}
+    except ValueError:
+        lengths = set()
+    if lengths != {32}:
+        raise ValueError("each key must be 32 bytes in base64, as from `openssl rand -base64 32`")
+    return keys
+
+
+class EncryptionSettings(Settings):
+    encryption_keys: Annotated[SecretStr, AfterValidator(_aes_keys)]
+
+
+class RazorpayKeySettings(Settings):
+    razorpay_key_id: str = Field(validation_alias="RAZORPAY_KEY_ID")
+    razorpay_key_secret: SecretStr = Field(validation_alias="RAZORPAY_KEY_SECRET")
+
+
+class RazorpaySettings(RazorpayKeySettings):
+    razorpay_base_url: AnyHttpUrl = Field(AnyHttpUrl("https://api.razorpay.com"), validation_alias="RAZORPAY_BASE_URL")
+    razorpay_concurrency: int = Field(128, ge=1, validation_alias="RAZORPAY_CONCURRENCY")
+    razorpay_calls_per_second: float = Field(2000, gt=0, validation_alias="RAZORPAY_CALLS_PER_SECOND")

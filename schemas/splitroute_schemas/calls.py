@@ -1,0 +1,124 @@
+"""What the engine asks an agent to do at Razorpay, and what came of it."""
+
+from typing import Literal
+
+from splitroute_schemas.events import WalletCredit
+from splitroute_schemas.facts import Facts
+from splitroute_schemas.record import Record
+
+# refused: Razorpay said no, for good. deferred: nothing happened, and trying later may work.
+# blocked: the payee cannot be paid now. unknown: it may have happened, so look before sending it again.
+Outcome = Literal["done", "refused", "deferred", "blocked", "unknown"]
+
+
+class Dispatch(Record, kw_only=True):
+    """One sending of a call. `id` is new each time. The call starts by `deadline_ms` or never."""
+
+    id: int
+    deadline_ms: int
+    timeout_ms: int
+
+
+class Call(Record, kw_only=True):
+    dispatch: Dispatch
+
+
+class CallResult(Facts, kw_only=True):
+    dispatch_id: int
+    outcome: Outcome
+    error: str = ""
+    razorpay_order_id: str = ""
+
+
+class Recipient(Record, kw_only=True):
+    """The payee of a transfer, and the version of its account that the engine decided on."""
+
+    payee_key: str
+    version: int
+    account_id: str
+
+
+class NewTransfer(Record, kw_only=True):
+    reference: str
+    kind: str
+    recipient: Recipient
+    amount_paise: int
+
+
+class CreateOrder(Call, kw_only=True):
+    amount_paise: int
+    receipt: str
+    transfers: list[NewTransfer] = []
+
+
+class FetchPayments(Call, kw_only=True):
+    razorpay_order_id: str
+
+
+class FetchPayment(Call, kw_only=True):
+    payment_id: str
+
+
+class CreateTransfer(Call, kw_only=True):
+    payment_id: str
+    transfer: NewTransfer
+
+
+class FetchTransfers(Call, kw_only=True):
+    payment_id: str
+
+
+class FetchTransfer(Call, kw_only=True):
+    transfer_id: str
+
+
+class ReleaseTransfer(Call, kw_only=True):
+    transfer_id: str
+    recipient: Recipient
+
+
+class ReverseTransfer(Call, kw_only=True):
+    transfer_id: str
+    amount_paise: int
+
+
+class CreateRefund(Call, kw_only=True):
+    """Not made if the payment has a live refund that is not among `known_refund_ids`: that is reported instead."""
+
+    payment_id: str
+    amount_paise: int
+    receipt: str
+    speed: str
+    known_refund_ids: list[str] = []
+
+
+class FetchRefund(Call, kw_only=True):
+    refund_id: str
+
+
+class CreditWallet(Call, kw_only=True):
+    credit: WalletCredit
+
+
+class CreateAccount(Call, kw_only=True):
+    profile_ref: str
+
+
+class CreateStakeholder(Call, kw_only=True):
+    account_id: str
+    profile_ref: str
+
+
+class RequestProduct(Call, kw_only=True):
+    account_id: str
+
+
+class SetBank(Call, kw_only=True):
+    account_id: str
+    product_id: str
+    profile_ref: str
+
+
+class FetchAccount(Call, kw_only=True):
+    account_id: str
+    product_id: str

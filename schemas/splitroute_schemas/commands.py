@@ -1,0 +1,161 @@
+"""What a caller asks of the engine, and the engine's answer."""
+
+from typing import Literal
+
+from splitroute_schemas.events import PayeeAccount
+from splitroute_schemas.policy import OrderPolicy, PayeePolicy
+from splitroute_schemas.record import Record
+
+Fulfilment = Literal["delivery", "takeaway", "own_riders"]
+PaymentMethod = Literal["online", "cash_on_delivery"]
+Canceler = Literal["customer", "restaurant", "admin"]
+
+
+class Caller(Record, kw_only=True):
+    """Where the reply goes. A command that reaches Kafka after `expires_ms` is dropped."""
+
+    request_id: str = ""
+    reply_partition: int = 0
+    expires_ms: int = 0
+
+
+class Command(Record, kw_only=True):
+    caller: Caller
+
+
+class Amounts(Record, kw_only=True):
+    """Paise. `platform_discount` is the part of `discount` that the platform funds.
+
+    `driver_pay` is what the driver earns before the tip, where that differs from `delivery`.
+    """
+
+    food: int
+    packaging: int = 0
+    discount: int = 0
+    platform_discount: int = 0
+    delivery: int = 0
+    driver_pay: int | None = None
+    tip: int = 0
+    handling_fee: int = 0
+    additional_charge: int = 0
+    tax: int = 0
+    wallet: int = 0
+
+
+class Terms(Record, kw_only=True):
+    """An order as the platform placed it. `contacts_ref` names an encrypted row in PostgreSQL."""
+
+    number: str
+    customer_id: str
+    restaurant_id: str
+    payment_method: PaymentMethod
+    fulfilment: Fulfilment = "delivery"
+    amounts: Amounts
+    expected_total_paise: int | None = None
+    zone: str = ""
+    schedule_at_ms: int = 0
+    contacts_ref: str = ""
+    wallet_refund_consent: bool = False
+
+
+class Standing(Record, kw_only=True):
+    """A payee as the writer of a command saw it. `available` means approved and open."""
+
+    payee_id: str
+    version: int
+    account_id: str
+    active: bool
+    available: bool
+
+
+class PlaceOrder(Command, kw_only=True):
+    terms: Terms
+    policy: OrderPolicy
+
+
+class StartCheckout(Command, kw_only=True):
+    """Without the right restaurant's standing, the reply is RESTAURANT_NEEDED, with its id as the message."""
+
+    restaurant: Standing | None = None
+
+
+class ConfirmSignature(Command, kw_only=True):
+    """The customer's app showed a valid Checkout signature."""
+
+    razorpay_order_id: str
+    razorpay_payment_id: str
+
+
+class ConfirmWalletDebit(Command, kw_only=True):
+    amount_paise: int
+
+
+class ConfirmWalletCredit(Command, kw_only=True):
+    credit_id: str
+
+
+class Accept(Command, kw_only=True):
+    status: Literal["confirmed", "processing", "handover"] = "confirmed"
+
+
+class Reject(Command, kw_only=True):
+    reason: str
+
+
+class Cancel(Command, kw_only=True):
+    by: Canceler
+    reason: str
+
+
+class AssignDriver(Command, kw_only=True):
+    driver: Standing
+
+
+class PickUp(Command, kw_only=True):
+    driver_id: str = ""
+
+
+class Deliver(Command, kw_only=True):
+    driver_id: str = ""
+
+
+class Describe(Command, kw_only=True):
+    """Asks for an order or payee as it stands, and changes nothing."""
+
+
+class PayeeDetails(Record, kw_only=True):
+    """`profile_ref` names an encrypted row in PostgreSQL; `bank_ref` is a keyed digest of the bank details.
+
+    `problem` says why the details cannot be sent to Razorpay, if they cannot.
+    """
+
+    name: str
+    vendor_id: str = ""
+    approved: bool = True
+    open: bool = True
+    business_type: str
+    profile_ref: str
+    bank_ref: str = ""
+    bank_last4: str = ""
+    problem: str = ""
+    adopt_account_id: str = ""
+    adopt_product_id: str = ""
+
+
+class PutPayee(Command, kw_only=True):
+    details: PayeeDetails
+    policy: PayeePolicy
+
+
+class RetryOnboarding(Command, kw_only=True):
+    pass
+
+
+class Reply(Record, kw_only=True):
+    """Keyed by request id. An empty `code` is a success, with JSON in `data`, or a `payee`."""
+
+    code: str = ""
+    message: str = ""
+    field: str = ""
+    data: bytes = b""
+    payee: PayeeAccount | None = None

@@ -1,0 +1,77 @@
+"""What the public topics carry."""
+
+from typing import Literal
+
+from splitroute_schemas.record import Record
+
+PayeeKind = Literal["restaurant", "driver"]
+AccountStatus = Literal["unlinked", "pending", "active", "rejected", "action_required"]
+Wallet = Literal["promotional", "cash"]
+
+
+def payee_key(kind: PayeeKind, payee_id: str) -> str:
+    """A payee's Kafka key. An order's key is its id, which never holds a slash."""
+    return f"{kind}s/{payee_id}"
+
+
+def is_payee_key(key: str) -> bool:
+    return "/" in key
+
+
+class Posting(Record, kw_only=True):
+    """One line of the books: a debit if positive, a credit if negative. `party` is a payee's key, or empty."""
+
+    account: str
+    party: str
+    amount_paise: int
+
+
+class PaymentEvent(Record, kw_only=True):
+    """One thing that happened to an order or payee.
+
+    (key, sequence) identifies it; sequences start at 1 and have no gaps. A repeat is identical.
+    The postings sum to zero. `reference` is the Razorpay id concerned, or empty. `alert` asks for a person.
+    `snapshot` is the order or payee as JSON, on the last event of each decision and otherwise empty.
+    """
+
+    key: str
+    sequence: int
+    name: str
+    at_ms: int
+    amount_paise: int = 0
+    reference: str = ""
+    alert: bool = False
+    details: dict[str, str] = {}
+    postings: list[Posting] = []
+    snapshot: str = ""
+
+
+class PayeeAccount(Record, kw_only=True):
+    """A restaurant or driver and its linked account. Of several records for a key, the highest `version` holds."""
+
+    kind: PayeeKind
+    id: str
+    version: int
+    name: str
+    vendor_id: str = ""
+    approved: bool
+    open: bool
+    status: AccountStatus
+    kyc_status: str = ""
+    banking_status: str = ""
+    razorpay_account_id: str = ""
+    business_type: str = ""
+    bank_last4: str = ""
+    last_error: str = ""
+    updated_ms: int
+
+
+class WalletCredit(Record, kw_only=True):
+    """Credit a customer's wallet once for each `credit_id`, then confirm it."""
+
+    credit_id: str
+    order_id: str
+    customer_id: str
+    wallet: Wallet
+    amount_paise: int
+    transaction_type: str = "order_refund"

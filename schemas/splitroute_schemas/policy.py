@@ -1,0 +1,41 @@
+"""The settings that the money rules obey. A writer stamps them on an input, so that a replay decides the same."""
+
+from typing import Literal
+
+from splitroute_schemas.record import Record
+
+SECOND_MS = 1000
+MINUTE_MS = 60 * SECOND_MS
+HOUR_MS = 60 * MINUTE_MS
+DAY_MS = 24 * HOUR_MS
+
+
+class Timing(Record, kw_only=True):
+    """How calls to Razorpay are paced."""
+
+    call_deadline_ms: int = 30 * SECOND_MS
+    call_timeout_ms: int = 15 * SECOND_MS
+    list_lag_ms: int = 5 * MINUTE_MS
+    first_retry_ms: int = 10 * SECOND_MS
+    first_poll_ms: int = 5 * SECOND_MS
+
+
+class OrderPolicy(Record, kw_only=True):
+    """Fixed on an order when it is placed. A release that changes an outcome raises `rules_version`."""
+
+    rules_version: int = 1
+    timing: Timing
+    restaurant_transfer_source: Literal["order", "payment"] = "order"
+    platform_remits_tax: bool = True
+    refund_speed: Literal["normal", "optimum"] = "optimum"
+    unpaid_expiry_ms: int = 30 * MINUTE_MS
+    capture_poll_ms: int = 15 * MINUTE_MS
+    answer_warning_ms: int = 3 * MINUTE_MS
+    answer_timeout_ms: int = 5 * MINUTE_MS
+    schedule_lead_ms: int = 30 * MINUTE_MS
+
+
+class PayeePolicy(Record, kw_only=True):
+    rules_version: int = 1
+    timing: Timing
+    cooling_ms: int = DAY_MS

@@ -1,0 +1,36 @@
+"""Why the engine can refuse a command, and the HTTP status of each reason."""
+
+HTTP_STATUS = {
+    "ORDER_NOT_FOUND": 404,
+    "PAYEE_NOT_FOUND": 404,
+    "WALLET_CREDIT_NOT_FOUND": 404,
+    "bank_details_required": 403,
+    "AMOUNTS_DO_NOT_ADD_UP": 422,
+    "AMOUNT_TOO_SMALL": 422,
+    "ALREADY_PAID": 409,
+    "ALREADY_ACCEPTED": 409,
+    "ALREADY_PICKED_UP": 409,
+    "ALREADY_DELIVERED": 409,
+    "ORDER_CANCELED": 409,
+    "COD_ORDER": 409,
+    "WALLET_ONLY_ORDER": 409,
+    "WALLET_ALREADY_DEBITED": 409,
+    "WALLET_AMOUNT_MISMATCH": 409,
+    "ORDER_CHANGED": 409,
+    "RESTAURANT_UNAVAILABLE": 409,
+    "RESTAURANT_NOT_LINKED": 409,
+    "DRIVER_UNAVAILABLE": 409,
+    "NOT_PAID": 409,
+    "NOT_ACCEPTED": 409,
+    "NO_DRIVER_NEEDED": 409,
+    "NO_DRIVER_ASSIGNED": 409,
+    "WRONG_DRIVER": 409,
+    "CANCEL_AFTER_PICKUP": 409,
+    "ACCOUNT_CHANGE_REFUSED": 409,
+    "TOO_MANY_CHANGES": 409,
+    "GATEWAY_REFUSED": 502,
+    "GATEWAY_UNAVAILABLE": 503,
+}
+
+# Between the engine and the API only: send the command again with this restaurant's standing.
+RESTAURANT_NEEDED = "RESTAURANT_NEEDED"
