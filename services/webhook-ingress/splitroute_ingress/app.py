@@ -1,0 +1,28 @@
+"""Wires the ingress together."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from splitroute_common.host import Host
+from splitroute_common.kafka.admin import TopicWatch
+from splitroute_common.kafka.producer import Producer
+from splitroute_common.keyring import Keyring
+from splitroute_common.settings import load
+from splitroute_ingress import metrics
+from splitroute_ingress.receiver import Receiver
+from splitroute_ingress.settings import IngressSettings
+from splitroute_ingress.signature import Verifier
+
+PATHS = ("/api/v1/payment/webhook/razorpay", "/api/payment/webhook/razorpay", "/webhooks/payments/razorpay")
+
+
+@asynccontextmanager
+async def service(host: Host) -> AsyncIterator[None]:
+    settings = load(IngressSettings)
+    watch = TopicWatch(host, settings, "webhook-ingress")
+    producer = Producer(host, settings, gather_s_max=0.01, timeout_s=3)
+    metrics.BACKLOG.set_function(lambda: producer.backlog)
+    receiver = Receiver(Verifier(settings), Keyring(settings), producer, watch)
+    for path in PATHS:
+        host.app.router.add_post(path, receiver.receive)
+    yield
