@@ -26,7 +26,7 @@ async def migrate(settings: DatabaseSettings) -> None:
     except DatabaseUnavailable as error:
         raise CannotStart(f"cannot migrate the database: {error}") from error
     finally:
-        await postgres.close()
+        await postgres.aclose()
 
 
 async def check_schema(postgres: Postgres) -> None:

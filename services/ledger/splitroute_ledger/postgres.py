@@ -64,7 +64,7 @@ class Postgres:
             raise DatabaseUnavailable(f"{type(cause).__name__}: {cause}") from error
         self.reachable = True
 
-    async def close(self) -> None:
+    async def aclose(self) -> None:
         await self._engine.dispose()
 
 

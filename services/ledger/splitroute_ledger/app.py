@@ -1,0 +1,64 @@
+"""Wires the ledger together."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import aclosing, asynccontextmanager
+
+from splitroute_common.database import DatabaseUnavailable
+from splitroute_common.host import Host
+from splitroute_common.kafka.admin import TopicWatch
+from splitroute_common.kafka.producer import Producer
+from splitroute_common.kafka.reader import open_reader
+from splitroute_common.logs import log
+from splitroute_common.settings import load
+from splitroute_ledger.feed import READER_CONFIG, TOPICS, Feed
+from splitroute_ledger.follower import Follower
+from splitroute_ledger.migrate import check_schema
+from splitroute_ledger.postgres import Postgres
+from splitroute_ledger.router import Router
+from splitroute_ledger.settings import LedgerSettings
+from splitroute_ledger.store import Store
+
+_STATEMENT_TIMEOUT_S = 30
+_RETRY_AFTER_S = 1
+# Plans are cached, and one made while a table was nearly empty would go on scanning it as it grows.
+INDEXED_PLANS = {"enable_seqscan": "off", "jit": "off"}
+
+
+@asynccontextmanager
+async def service(host: Host) -> AsyncIterator[None]:
+    settings = load(LedgerSettings)
+    watch = TopicWatch(host, settings, "ledger")
+    async with (
+        aclosing(Postgres(settings, timeout_s=_STATEMENT_TIMEOUT_S, session=INDEXED_PLANS)) as postgres,
+        open_reader(settings, "ledger", READER_CONFIG) as reader,
+    ):
+        router = Router(postgres, Producer(host, settings))
+        follower = Follower(Feed(reader, settings), postgres, Store(postgres, router.wake))
+        host.ready["ledger reaches PostgreSQL"] = lambda: postgres.reachable
+        host.ready["ledger has joined its group"] = lambda: follower.has_started
+        host.alive["ledger is not stalled"] = follower.is_alive
+
+        async def follow() -> None:
+            await _wait_for_schema(postgres)
+            topic_ids = await watch.topic_ids()
+            tasks.append(host.spawn(router.run()))
+            await follower.run({topic.name: topic_ids[topic] for topic in TOPICS})
+
+        tasks = [host.spawn(follow())]
+        try:
+            yield
+        finally:
+            # Before the consumer and the connections are closed under them.
+            for task in tasks:
+                task.cancel()
+            await asyncio.wait(tasks)
+
+
+async def _wait_for_schema(postgres: Postgres) -> None:
+    while True:
+        try:
+            return await check_schema(postgres)
+        except DatabaseUnavailable as error:
+            log.warning("database_unavailable", error=str(error))
+            await asyncio.sleep(_RETRY_AFTER_S)

@@ -1,0 +1,91 @@
+"""The ledger's share of its topics. The group decides which partitions; the caller decides which offsets."""
+
+from collections.abc import Mapping
+
+from confluent_kafka import Consumer, KafkaError, KafkaException, Message, TopicPartition
+
+from splitroute_common.kafka.reader import Reader
+from splitroute_common.logs import log
+from splitroute_common.settings import CannotStart, KafkaSettings
+from splitroute_ledger.batch import Fetched
+from splitroute_ledger.positions import Partition
+from splitroute_schemas import topics
+
+TOPICS = (topics.PAYMENT_EVENTS, topics.STRAYS)
+READER_CONFIG = {
+    "auto.offset.reset": "error",
+    # An eager strategy: every rebalance takes all partitions away, and then hands out a whole new share.
+    "partition.assignment.strategy": "roundrobin",
+    "session.timeout.ms": 6000,
+    "heartbeat.interval.ms": 1000,
+}
+
+
+class Feed:
+    """After each rebalance it is not `flowing`, and yields nothing until `resume`.
+
+    So the rebalance callbacks never wait for PostgreSQL, and the group carries on while that is away.
+    """
+
+    def __init__(self, reader: Reader, settings: KafkaSettings) -> None:
+        self._reader = reader
+        self._full_names = {topic.name: settings.name_of(topic) for topic in TOPICS}
+        self._short_names = {full: short for short, full in self._full_names.items()}
+        self.share: list[Partition] | None = None
+        self.flowing = False
+
+    async def join(self) -> None:
+        subscribe, names = self._reader.consumer.subscribe, list(self._short_names)
+        await self._reader.call(lambda: subscribe(names, on_assign=self._assigned, on_revoke=self._revoked))
+
+    async def resume(self, positions: Mapping[Partition, int]) -> None:
+        await self._reader.call(lambda: self._reader.consumer.assign(self._offsets(positions)))
+        self.flowing = True
+
+    async def halt(self) -> None:
+        if self.flowing:
+            self.flowing = False
+            await self._reader.call(lambda: self._reader.consumer.assign([]))
+
+    async def batch(self) -> list[Fetched]:
+        messages = await self._reader.batch()
+        if not self.flowing:
+            return []
+        records = []
+        for message in messages:
+            if error := message.error():
+                _check_passing(error, message)
+                continue
+            topic, written_ms = self._short_names[message.topic() or ""], message.timestamp()[1]
+            records.append(Fetched(topic, message.partition() or 0, message.offset() or 0, written_ms, message.value()))
+        return records
+
+    async def publish(self, positions: Mapping[Partition, int]) -> None:
+        """Tells Kafka how far we are, for lag monitoring. It is never read back."""
+        try:
+            await self._reader.call(lambda: self._reader.consumer.commit(offsets=self._offsets(positions)))
+        except KafkaException as error:
+            log.warning("offsets_not_published", error=str(error))
+
+    def _offsets(self, positions: Mapping[Partition, int]) -> list[TopicPartition]:
+        return [TopicPartition(self._full_names[topic], number, at) for (topic, number), at in positions.items()]
+
+    def _assigned(self, consumer: Consumer, partitions: list[TopicPartition]) -> None:
+        consumer.assign([])
+        self.share = [(self._short_names[each.topic], each.partition) for each in partitions]
+        self.flowing = False
+
+    def _revoked(self, _consumer: Consumer, _partitions: list[TopicPartition]) -> None:
+        self.share, self.flowing = None, False
+
+
+def _check_passing(error: KafkaError, message: Message) -> None:
+    if error.code() in (KafkaError._AUTO_OFFSET_RESET, KafkaError._LOG_TRUNCATION):
+        raise CannotStart(
+            f"topic {message.topic()}, partition {message.partition()} no longer holds the position saved in the "
+            f"table `positions`, and going on would leave records out of the books ({error.str()})"
+        )
+    # librdkafka skips a batch that it cannot unpack.
+    if error.fatal() or error.code() in (KafkaError._BAD_MSG, KafkaError._BAD_COMPRESSION, KafkaError._NOT_IMPLEMENTED):
+        raise KafkaException(error)
+    log.warning("kafka_read_failed", error=error.str())

@@ -1,0 +1,67 @@
+"""Sends matched webhooks to their order or payee, at least once."""
+
+import asyncio
+from contextlib import suppress
+
+from sqlalchemy import text
+
+from splitroute_common.database import DatabaseUnavailable
+from splitroute_common.kafka.producer import Outgoing, Producer
+from splitroute_common.logs import about, log
+from splitroute_ledger import metrics
+from splitroute_ledger.postgres import Postgres, columns
+from splitroute_schemas import topics
+
+_ROUTES_PER_ROUND_MAX = 1000
+# Finds what a crashed replica left, and keeps the readiness probe truthful while nothing else uses the database.
+_LOOK_EVERY_S = 1.0
+
+_UNSENT = text("""
+    SELECT route.id, digest, key, event_id, record
+    FROM (SELECT * FROM webhook_routes WHERE sent_at IS NULL ORDER BY id LIMIT :limit) route,
+        LATERAL (SELECT event_id, record FROM unmatched_webhooks WHERE digest = route.digest OFFSET 0) webhook
+    ORDER BY route.id
+""")
+_MARK_SENT = text("""
+    WITH sent AS (UPDATE webhook_routes SET sent_at = now() WHERE id = ANY(:id ::bigint[]) AND sent_at IS NULL)
+    UPDATE unmatched_webhooks SET routed_at = coalesce(routed_at, now()) WHERE digest = ANY(:digest ::bytea[])
+""")
+
+
+class Router:
+    """No lock is held while Kafka is awaited, so two replicas may send the same webhook. The engine drops repeats."""
+
+    def __init__(self, postgres: Postgres, producer: Producer) -> None:
+        self._postgres = postgres
+        self._producer = producer
+        self._woken = asyncio.Event()
+
+    def wake(self) -> None:
+        self._woken.set()
+
+    async def run(self) -> None:
+        while True:
+            self._woken.clear()
+            try:
+                if await self.send_round() == _ROUTES_PER_ROUND_MAX:
+                    continue
+            except DatabaseUnavailable as error:
+                log.warning("database_unavailable", error=str(error))
+            with suppress(TimeoutError):
+                async with asyncio.timeout(_LOOK_EVERY_S):
+                    await self._woken.wait()
+
+    async def send_round(self) -> int:
+        async with self._postgres.transaction() as connection:
+            routes = (await connection.execute(_UNSENT, {"limit": _ROUTES_PER_ROUND_MAX})).all()
+        if not routes:
+            return 0
+        for _, _, key, _, record in routes:
+            self._producer.send(Outgoing(topics.INBOX, key.encode(), record))
+        await self._producer.acknowledged()
+        async with self._postgres.transaction() as connection:
+            await connection.execute(_MARK_SENT, columns("id digest", [route[:2] for route in routes]))
+        metrics.WEBHOOKS_ROUTED.inc(len(routes))
+        for _, _, key, event_id, _ in routes:
+            log.info("webhook_routed", event_id=event_id, **about(key))
+        return len(routes)

@@ -1,0 +1,7 @@
+"""What the ledger reads from the environment."""
+
+from splitroute_common.settings import DatabaseSettings, KafkaSettings
+
+
+class LedgerSettings(KafkaSettings, DatabaseSettings):
+    pass

@@ -1,0 +1,58 @@
+"""Writes a batch of records and the position after it, in one transaction."""
+
+from collections.abc import Callable, Sequence
+
+from splitroute_common.logs import about, log
+from splitroute_ledger import metrics
+from splitroute_ledger.alerts import raised_by, store_alerts
+from splitroute_ledger.batch import Batch, Fetched, rejection, sort_out
+from splitroute_ledger.books import book
+from splitroute_ledger.matching import match
+from splitroute_ledger.positions import Partition, advance_positions
+from splitroute_ledger.postgres import Postgres, Unstorable
+from splitroute_ledger.settlements import store_settlements
+from splitroute_schemas.news import Alert, GatewayNews
+
+
+class Store:
+    def __init__(self, postgres: Postgres, on_routes: Callable[[], None]) -> None:
+        self._postgres = postgres
+        self._on_routes = on_routes
+
+    async def write(self, records: Sequence[Fetched], positions: dict[Partition, int]) -> None:
+        """Moves `positions` on as records are committed. A refused batch is halved until the culprit is alone."""
+        try:
+            await self._commit(sort_out(records), records, positions)
+        except Unstorable as error:
+            if len(records) == 1:
+                alert = rejection(records[0], "record_unstorable", f"PostgreSQL refused it with {error}")
+                await self._commit(Batch(alerts=[alert]), records, positions)
+            else:
+                middle = len(records) // 2
+                await self.write(records[:middle], positions)
+                await self.write(records[middle:], positions)
+
+    async def _commit(self, batch: Batch, records: Sequence[Fetched], positions: dict[Partition, int]) -> None:
+        reached = {(record.topic, record.partition): record.offset + 1 for record in records}
+        with metrics.BATCH_SECONDS.time():
+            async with self._postgres.transaction() as connection:
+                await advance_positions(connection, positions, reached)
+                booked = await book(connection, batch.events)
+                alerts = await store_alerts(connection, batch.alerts + raised_by(booked))
+                await store_settlements(connection, batch.strays)
+                matched = await match(connection, booked.agreed, batch.strays)
+        positions.update(reached)
+        if matched.route_count:
+            self._on_routes()
+        metrics.RECORDS.inc(len(records))
+        metrics.EVENTS.inc(booked.new_count)
+        _announce(alerts, matched.kept)
+
+
+def _announce(alerts: Sequence[Alert], kept: Sequence[GatewayNews]) -> None:
+    for alert in alerts:
+        metrics.count_alert(alert.name)
+        log.error("alert", name=alert.name, alert_id=alert.id, **(about(alert.key) if alert.key else {}))
+    for news in kept:
+        metrics.WEBHOOKS_KEPT.inc()
+        log.warning("webhook_unmatched", event_id=news.event_id, name=news.event, gateway_ids=news.owner_ids())
