@@ -1,0 +1,97 @@
+"""JSON to a typed body, with a refusal that names the field when it does not fit."""
+
+import codecs
+import re
+from typing import TypeVar
+
+import msgspec
+
+from splitroute_api.bodies.fields import AMOUNT_PAISE_MAX, TOTAL_PAISE_MAX
+from splitroute_api.refusal import Refusal, invalid
+
+T = TypeVar("T")
+
+NESTING_MAX = 32
+
+_COMPLAINT = re.compile(r"(?P<what>.*?)(?: - at `\$\.(?P<path>[\w.]+)`)?", re.DOTALL)
+_NAMED_FIELD = re.compile(r"Object (?P<fault>missing required|contains unknown) field `(?P<name>.*)`", re.DOTALL)
+_TOO_LONG = re.compile(r"Expected `str` of length <= (\d+)")
+_WRONG_TYPE = re.compile(r"Expected `([^`]+)`, got")
+_TYPE_NAMES = {"str": "a string", "int": "an integer", "bool": "true or false", "object": "an object"}
+
+
+class Body(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
+    """A misspelt field is refused: ignoring it could change who is paid what."""
+
+
+class NoFields(Body):
+    pass
+
+
+NO_FIELDS = msgspec.json.Decoder(NoFields)
+
+
+def decode(raw: bytes, decoder: msgspec.json.Decoder[T]) -> T:
+    raw = raw.removeprefix(codecs.BOM_UTF8)
+    if not raw or raw.isspace():
+        raw = b"{}"
+    if raw.count(b"{") + raw.count(b"[") > NESTING_MAX:
+        _check_syntax(raw)
+    try:
+        return decoder.decode(raw)
+    except msgspec.ValidationError as complaint:
+        _check_syntax(raw)  # decoding stopped at the first wrong field, and the rest may not be JSON at all
+        raise _explain(str(complaint)) from None
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise _not_json(error) from None
+
+
+def _check_syntax(raw: bytes) -> None:
+    try:
+        too_deep = _nests_deeper(msgspec.json.decode(raw), NESTING_MAX)
+    except RecursionError:
+        too_deep = True
+    except msgspec.ValidationError:  # a number too large to hold, which is refused by its field's name
+        return
+    except msgspec.DecodeError as error:
+        raise _not_json(error) from None
+    if too_deep:
+        raise Refusal(400, "INVALID_JSON", f"The body must nest at most {NESTING_MAX} levels deep")
+
+
+def _nests_deeper(value: object, levels: int) -> bool:
+    if not isinstance(value, dict | list):
+        return False
+    children = value.values() if isinstance(value, dict) else value
+    return levels == 0 or any(_nests_deeper(child, levels - 1) for child in children)
+
+
+def _not_json(error: Exception) -> Refusal:
+    return Refusal(400, "INVALID_JSON", f"The body must be JSON in UTF-8: {error}")
+
+
+def _explain(complaint: str) -> Refusal:
+    """msgspec reports the place and kind of a fault only as text."""
+    parts = _COMPLAINT.fullmatch(complaint)
+    what, path = (parts["what"], parts["path"] or "") if parts else (complaint, "")
+    if named := _NAMED_FIELD.fullmatch(what):
+        field = f"{path}.{named['name'][:64]}" if path else named["name"][:64]
+        if named["fault"] == "missing required":
+            return Refusal(422, "MISSING_FIELD", f"{field} is required", field)
+        return Refusal(422, "UNKNOWN_FIELD", f"{field} is not a field of this request", field)
+    if not path:
+        return Refusal(422, "INVALID_FIELD", "The body must be a JSON object")
+    return invalid(path, _rule(path, what))
+
+
+def _rule(field: str, what: str) -> str:
+    if field.startswith("amounts.") or field.endswith("_paise"):
+        limit = AMOUNT_PAISE_MAX if field.startswith("amounts.") else TOTAL_PAISE_MAX
+        return f"must be paise as a JSON integer from 0 to {limit}, with no quotes or decimal point"
+    if too_long := _TOO_LONG.match(what):
+        return f"must be at most {too_long[1]} characters"
+    if field == "bank.account_number":
+        return "must be a string, since a JSON number has lost any leading zeros"
+    if wrong_type := _WRONG_TYPE.match(what):
+        return "must be " + " or ".join(_TYPE_NAMES[name] for name in wrong_type[1].split(" | ") if name in _TYPE_NAMES)
+    return "is out of range"

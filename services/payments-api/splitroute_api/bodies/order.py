@@ -1,0 +1,84 @@
+"""The body that places an order."""
+
+from typing import Annotated, get_args
+
+import msgspec
+
+from splitroute_api.bodies import fields, spelling
+from splitroute_api.bodies.decoding import Body
+from splitroute_api.bodies.fields import Email, Id, Paise, Text64, Text200, TotalPaise
+from splitroute_common.personal import Contacts
+from splitroute_schemas.commands import Amounts, Fulfilment, PaymentMethod, Terms
+
+LABEL_CHARACTERS_MAX = 64
+
+_PAYMENT_METHODS: tuple[PaymentMethod, ...] = get_args(PaymentMethod)
+_FULFILMENTS: tuple[Fulfilment, ...] = get_args(Fulfilment)
+
+
+class AmountsBody(Body, kw_only=True):
+    food: Paise
+    packaging: Paise = 0
+    discount: Paise = 0
+    platform_discount: Paise = 0
+    delivery: Paise = 0
+    driver_pay: Paise | None = None
+    tip: Paise = 0
+    handling_fee: Paise = 0
+    additional_charge: Paise = 0
+    tax: Paise = 0
+    wallet: Paise = 0
+
+
+class CustomerBody(Body, kw_only=True):
+    name: Text200 | None = None
+    email: Email | None = None
+    phone: Text64 | None = None
+    push_token: Annotated[str, msgspec.Meta(max_length=4096)] | None = None
+    wallet_refund_consent: bool | None = None
+
+
+class OrderBody(Body, kw_only=True):
+    customer_id: Id
+    restaurant_id: Id
+    payment_method: str
+    amounts: AmountsBody
+    number: Id | None = None
+    expected_total_paise: TotalPaise | None = None
+    zone: Id | None = None
+    schedule_at: Text64 | None = None
+    fulfilment: str | None = None
+    customer: CustomerBody | None = None
+
+
+ORDER = msgspec.json.Decoder(OrderBody)
+
+
+def terms_of(order_id: str, body: OrderBody) -> Terms:
+    """All but `contacts_ref`, which exists only once the contacts are saved."""
+    return Terms(
+        number=fields.label(body.number, "number", LABEL_CHARACTERS_MAX) or order_id,
+        customer_id=fields.identifier(body.customer_id, "customer_id"),
+        restaurant_id=fields.identifier(body.restaurant_id, "restaurant_id"),
+        payment_method=fields.choice(body.payment_method, _PAYMENT_METHODS, "payment_method"),
+        fulfilment=fields.choice(body.fulfilment, _FULFILMENTS, "fulfilment") if body.fulfilment else "delivery",
+        amounts=Amounts(**msgspec.structs.asdict(body.amounts)),
+        expected_total_paise=body.expected_total_paise,
+        zone=fields.label(body.zone, "zone", LABEL_CHARACTERS_MAX),
+        schedule_at_ms=fields.moment_ms(body.schedule_at, "schedule_at") if body.schedule_at else 0,
+        wallet_refund_consent=bool(body.customer and body.customer.wallet_refund_consent),
+    )
+
+
+def contacts_of(body: OrderBody) -> Contacts | None:
+    """A foreign or mistyped contact is kept as it is: it may cost a notification, but must not cost the order."""
+    if (customer := body.customer) is None:
+        return None
+    phone = fields.text(customer.phone, "customer.phone")
+    contacts = Contacts(
+        name=fields.text(customer.name, "customer.name"),
+        email=fields.text(customer.email, "customer.email"),
+        phone=spelling.indian_phone(phone) or phone,
+        push_token=fields.text(customer.push_token, "customer.push_token"),
+    )
+    return None if contacts == Contacts() else contacts

@@ -1,0 +1,54 @@
+"""Reads orders with their timelines. Requests that arrive during one query share the next."""
+
+import asyncio
+from itertools import islice
+
+from splitroute_api import queries
+from splitroute_common.database import Database
+from splitroute_common.host import Host
+from splitroute_common.logs import log
+
+ORDERS_PER_QUERY_MAX = 200
+# Short, because the engine can answer instead.
+QUERY_TIMEOUT_S = 1.5
+
+
+def with_timeline(order_json: bytes, timeline_json: bytes) -> bytes:
+    return b'%b,"timeline":%b}' % (order_json.rstrip()[:-1], timeline_json)
+
+
+class History:
+    def __init__(self, host: Host, database: Database) -> None:
+        self._database = database
+        self._wanted: dict[str, list[asyncio.Future[bytes | None]]] = {}
+        self._has_wanted = asyncio.Event()
+        host.spawn(self._serve())
+
+    async def order(self, order_id: str) -> bytes | None:
+        """The order as JSON, or None if PostgreSQL does not have it or is away."""
+        waiter: asyncio.Future[bytes | None] = asyncio.get_running_loop().create_future()
+        self._wanted.setdefault(order_id, []).append(waiter)
+        self._has_wanted.set()
+        return await waiter
+
+    async def _serve(self) -> None:
+        while True:
+            await self._has_wanted.wait()
+            self._has_wanted.clear()
+            wanted, self._wanted = self._wanted, {}
+            found = await self._read(list(wanted))
+            for order_id, waiters in wanted.items():
+                for waiter in waiters:
+                    if not waiter.done():
+                        waiter.set_result(found.get(order_id))
+
+    async def _read(self, order_ids: list[str]) -> dict[str, bytes]:
+        found, unread = {}, iter(order_ids)
+        try:
+            while batch := list(islice(unread, ORDERS_PER_QUERY_MAX)):
+                rows = await self._database.fetch(queries.ORDERS_WITH_TIMELINES, batch, timeout_s=QUERY_TIMEOUT_S)
+                for order_id, snapshot, timeline in rows:
+                    found[order_id] = with_timeline(snapshot.encode(), timeline.encode())
+        except queries.DATABASE_FAILURES as error:
+            log.warning("history_not_read", orders=len(order_ids), error=str(error))
+        return found

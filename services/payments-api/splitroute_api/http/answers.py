@@ -1,0 +1,30 @@
+"""The two shapes of an answer."""
+
+from datetime import UTC, datetime
+
+import msgspec
+from aiohttp import web
+
+from splitroute_api.refusal import Refusal
+
+_JSON = {"Content-Type": "application/json"}
+_EXTRA_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "1"}}
+
+to_json = msgspec.json.Encoder(decimal_format="number").encode
+
+
+def success(data_json: bytes) -> web.Response:
+    return web.Response(body=b'{"success":true,"data":%b}' % data_json, headers=_JSON)
+
+
+def refused(refusal: Refusal) -> web.Response:
+    error = {"code": refusal.code, "message": refusal.message, "field": refusal.field or None}
+    return web.Response(
+        status=refusal.status,
+        body=to_json({"success": False, "errors": [error]}),
+        headers=_JSON | _EXTRA_HEADERS.get(refusal.status, {}),
+    )
+
+
+def timestamp(moment: datetime) -> str:
+    return moment.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")

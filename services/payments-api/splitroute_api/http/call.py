@@ -1,0 +1,64 @@
+"""One request, as a route sees it."""
+
+import asyncio
+from typing import TypeVar
+
+import msgspec
+from aiohttp import StreamReader, web
+from aiohttp.http import HttpProcessingError
+
+from splitroute_api.bodies.decoding import decode
+from splitroute_api.bodies.fields import identifier
+from splitroute_api.refusal import Refusal
+from splitroute_schemas.events import PayeeKind, payee_key
+
+T = TypeVar("T")
+
+BODY_BYTES_MAX = 64 * 1024
+BODY_WAIT_S = 10
+
+
+class Call:
+    """`key` is the order or payee concerned, once that is known. Log lines about the request carry it."""
+
+    __slots__ = ("key", "request")
+
+    def __init__(self, request: web.Request) -> None:
+        self.request = request
+        self.key = ""
+
+    def order_id(self) -> str:
+        self.key = identifier(self.request.match_info["id"], "id")
+        return self.key
+
+    def payee_key(self, kind: PayeeKind) -> str:
+        self.key = payee_key(kind, identifier(self.request.match_info["id"], "id"))
+        return self.key
+
+    async def body(self, decoder: msgspec.json.Decoder[T]) -> T:
+        if (self.request.content_length or 0) > BODY_BYTES_MAX:
+            raise _too_large()
+        stream = self.request.content
+        try:
+            # A small body nearly always arrives with its headers, and then needs no timer.
+            raw = stream.read_nowait() if stream.is_eof() else await _wait_for_body(stream)
+        except TimeoutError:
+            raise Refusal(408, "BODY_TIMEOUT", f"The body did not arrive within {BODY_WAIT_S} seconds") from None
+        except (web.RequestPayloadError, HttpProcessingError, OSError):
+            raise Refusal(400, "INVALID_JSON", "The body was cut short, or is not encoded as its headers say") from None
+        if len(raw) > BODY_BYTES_MAX:
+            raise _too_large()
+        return decode(raw, decoder)
+
+
+async def _wait_for_body(stream: StreamReader) -> bytes:
+    """Stops just past the limit, which counts bytes after decompression."""
+    body = bytearray()
+    async with asyncio.timeout(BODY_WAIT_S):
+        while len(body) <= BODY_BYTES_MAX and (chunk := await stream.readany()):
+            body += chunk
+    return bytes(body)
+
+
+def _too_large() -> Refusal:
+    return Refusal(413, "BODY_TOO_LARGE", f"The body must be at most {BODY_BYTES_MAX // 1024} KiB")

@@ -1,0 +1,35 @@
+"""Pages that start at a key, so that rows added between two requests are neither skipped nor repeated."""
+
+import base64
+import re
+from typing import TypeVar
+
+import msgspec
+from aiohttp import web
+
+from splitroute_api.refusal import invalid
+
+T = TypeVar("T")
+
+PAGE_ROWS = 100
+PAGE_ROWS_MAX = 1000
+
+
+def page_limit(request: web.Request) -> int:
+    text = request.query.get("limit") or str(PAGE_ROWS)
+    if not re.fullmatch(r"[0-9]{1,4}", text) or not 1 <= int(text) <= PAGE_ROWS_MAX:
+        raise invalid("limit", f"must be a whole number from 1 to {PAGE_ROWS_MAX}")
+    return int(text)
+
+
+def page_start(request: web.Request, start_type: type[T]) -> T | None:
+    if not (cursor := request.query.get("cursor")):
+        return None
+    try:
+        return msgspec.json.decode(base64.urlsafe_b64decode(cursor + "=="), type=start_type)
+    except (ValueError, msgspec.DecodeError):
+        raise invalid("cursor", "must be the next_cursor of an earlier page") from None
+
+
+def cursor_for(start: object) -> str:
+    return base64.urlsafe_b64encode(msgspec.json.encode(start)).decode().rstrip("=")

@@ -1,0 +1,56 @@
+"""Finds a payee: in the directory, or from the engine while the directory may be behind."""
+
+from collections import OrderedDict
+
+from splitroute_api.engine import Engine, accepted
+from splitroute_api.refusal import Refusal
+from splitroute_common.payees import PayeeDirectory
+from splitroute_schemas.commands import Describe, Reply, Standing
+from splitroute_schemas.events import PayeeAccount, PayeeKind, payee_key
+
+REMEMBERED_ORDERS_MAX = 50_000
+
+
+class Payees:
+    def __init__(self, engine: Engine, directory: PayeeDirectory) -> None:
+        self._engine = engine
+        self._directory = directory
+        self._restaurant_ids: OrderedDict[str, str] = OrderedDict()
+
+    async def find(self, key: str, deadline: float | None = None) -> PayeeAccount:
+        # Until it has caught up, the directory can hold a version that was replaced long ago.
+        if self._directory.caught_up.is_set() and (account := self._directory.get(key)):
+            return account
+        return self.learn(await self._engine.ask(key, Describe(caller=self._engine.caller()), deadline))
+
+    async def standing(self, kind: PayeeKind, payee_id: str, deadline: float) -> Standing:
+        """Of a payee that a command names, so an unknown one is a fault in that field."""
+        try:
+            account = await self.find(payee_key(kind, payee_id), deadline)
+        except Refusal as refusal:
+            if refusal.status != 404:
+                raise
+            message = f"There is no such {kind}: create it with PUT /api/v1/{kind}s/{{id}}"
+            raise Refusal(422, "PAYEE_NOT_FOUND", message, f"{kind}_id") from None
+        return Standing(
+            payee_id=account.id,
+            version=account.version,
+            account_id=account.razorpay_account_id,
+            active=account.status == "active",
+            available=account.approved and account.open,
+        )
+
+    def learn(self, reply: Reply) -> PayeeAccount:
+        if (account := accepted(reply).payee) is None:
+            raise ValueError("the engine's reply about a payee holds no payee")
+        self._directory.learn(account)
+        return account
+
+    def remember_restaurant(self, order_id: str, restaurant_id: str) -> None:
+        """Saves checkout a round trip. The engine corrects an entry that is missing or out of date."""
+        self._restaurant_ids[order_id] = restaurant_id
+        if len(self._restaurant_ids) > REMEMBERED_ORDERS_MAX:
+            self._restaurant_ids.popitem(last=False)
+
+    def likely_restaurant(self, order_id: str) -> str | None:
+        return self._restaurant_ids.get(order_id)

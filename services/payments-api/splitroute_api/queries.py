@@ -1,0 +1,49 @@
+"""What the service reads from the ledger's tables."""
+
+import asyncpg
+
+from splitroute_common.database import DatabaseUnavailable
+
+# Wrong credentials or tables not yet migrated leave a caller where an outage does.
+DATABASE_FAILURES = (DatabaseUnavailable, asyncpg.PostgresError)
+
+# One statement, so that the order and its timeline are from the same moment. PostgreSQL writes the JSON.
+ORDERS_WITH_TIMELINES = """
+SELECT s.key, s.snapshot, array_to_json(ARRAY(
+    SELECT entry FROM (
+        SELECT e.sequence, e.name, to_char(e.at AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.MS"Z"') AS at,
+               e.amount_paise, e.reference, e.alert, e.details, coalesce(booked.lines, '[]') AS postings
+        FROM events e
+        LEFT JOIN (
+            SELECT p.sequence, array_to_json(array_agg(posting ORDER BY p.line)) AS lines
+            FROM postings p, LATERAL (SELECT p.account, p.party, p.amount_paise) posting
+            WHERE p.key = s.key
+            GROUP BY p.sequence
+        ) booked USING (sequence)
+        WHERE e.key = s.key
+    ) entry
+    ORDER BY entry.sequence
+))::text AS timeline
+FROM snapshots s
+WHERE s.key = ANY($1::text[])
+"""
+
+OWNER_OF_GATEWAY_ID = "SELECT key FROM gateway_ids WHERE gateway_id = $1"
+
+_SUMS = """
+    coalesce(sum(amount_paise) FILTER (WHERE amount_paise > 0), 0)::bigint AS debit_paise,
+    coalesce(-sum(amount_paise) FILTER (WHERE amount_paise < 0), 0)::bigint AS credit_paise,
+    sum(amount_paise)::bigint AS balance_paise
+"""
+
+BALANCES_BY_ACCOUNT = f"SELECT account, {_SUMS} FROM postings GROUP BY account ORDER BY account"
+
+BALANCES_BY_PARTY = f"""
+SELECT party, {_SUMS} FROM postings WHERE account = $1 AND party >= $2 GROUP BY party ORDER BY party LIMIT $3
+"""
+
+NEWEST_ALERTS = "SELECT id, name, key, at, message FROM alerts ORDER BY at DESC, id DESC LIMIT $1"
+
+ALERTS_FROM = """
+SELECT id, name, key, at, message FROM alerts WHERE (at, id) <= ($2, $3) ORDER BY at DESC, id DESC LIMIT $1
+"""

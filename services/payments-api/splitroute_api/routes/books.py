@@ -1,0 +1,79 @@
+"""The books and the alerts, as the ledger has them."""
+
+import asyncio
+from datetime import UTC, datetime, timedelta
+from typing import Annotated, Any
+
+import asyncpg
+import msgspec
+
+from splitroute_api import queries
+from splitroute_api.bodies import fields
+from splitroute_api.http.answers import timestamp, to_json
+from splitroute_api.http.call import Call
+from splitroute_api.http.paging import cursor_for, page_limit, page_start
+from splitroute_api.http.router import Router
+from splitroute_common.database import Database, DatabaseUnavailable
+
+ACCOUNT_CHARACTERS_MAX = 200
+REPORT_TIMEOUT_S = 30
+# Sums read every posting. They may not take the connections that orders and payees need.
+REPORTS_AT_ONCE = 2
+
+_EPOCH = datetime.fromtimestamp(0, UTC)
+_MICROSECOND = timedelta(microseconds=1)
+_Key = Annotated[str, msgspec.Meta(pattern=r"^[^\x00]*$")]
+
+
+class _PartyStart(msgspec.Struct, array_like=True, forbid_unknown_fields=True):
+    party: _Key
+
+
+class _AlertStart(msgspec.Struct, array_like=True, forbid_unknown_fields=True):
+    at_us: Annotated[int, msgspec.Meta(ge=0, le=10**17)]
+    id: _Key
+
+
+class BookRoutes:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._reports = asyncio.Semaphore(REPORTS_AT_ONCE)
+
+    def add_to(self, router: Router) -> None:
+        router.add("GET", "/books/trial-balance", self.trial_balance)
+        router.add("GET", "/books/accounts/{account}", self.account)
+        router.add("GET", "/alerts", self.alerts)
+
+    async def trial_balance(self, _: Call) -> bytes:
+        accounts = [dict(row) for row in await self._report(queries.BALANCES_BY_ACCOUNT)]
+        debit, credit = (sum(account[side] for account in accounts) for side in ("debit_paise", "credit_paise"))
+        return to_json(
+            {"accounts": accounts, "debit_paise": debit, "credit_paise": credit, "balanced": debit == credit}
+        )
+
+    async def account(self, call: Call) -> bytes:
+        account = fields.label(call.request.match_info["account"], "account", ACCOUNT_CHARACTERS_MAX)
+        limit, start = page_limit(call.request), page_start(call.request, _PartyStart)
+        rows = await self._report(queries.BALANCES_BY_PARTY, account, start.party if start else "", limit + 1)
+        cursor = cursor_for(_PartyStart(rows.pop()["party"])) if len(rows) > limit else None
+        return to_json({"account": account, "parties": [dict(row) for row in rows], "next_cursor": cursor})
+
+    async def alerts(self, call: Call) -> bytes:
+        limit, start = page_limit(call.request), page_start(call.request, _AlertStart)
+        if start is None:
+            rows = await self._database.fetch(queries.NEWEST_ALERTS, limit + 1)
+        else:
+            at = _EPOCH + start.at_us * _MICROSECOND
+            rows = await self._database.fetch(queries.ALERTS_FROM, limit + 1, at, start.id)
+        cursor = None
+        if len(rows) > limit:
+            following = rows.pop()
+            cursor = cursor_for(_AlertStart((following["at"] - _EPOCH) // _MICROSECOND, following["id"]))
+        return to_json({"alerts": [dict(row) | {"at": timestamp(row["at"])} for row in rows], "next_cursor": cursor})
+
+    async def _report(self, statement: str, *arguments: Any) -> list[asyncpg.Record]:
+        try:
+            async with asyncio.timeout(REPORT_TIMEOUT_S), self._reports:
+                return await self._database.fetch(statement, *arguments, timeout_s=REPORT_TIMEOUT_S)
+        except TimeoutError:
+            raise DatabaseUnavailable("a report did not finish in time") from None

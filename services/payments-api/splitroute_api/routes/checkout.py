@@ -1,0 +1,122 @@
+"""The two routes whose answers go on to a customer's app, and so never show the split or an account."""
+
+import asyncio
+import hmac
+from dataclasses import dataclass
+from decimal import Decimal
+
+import msgspec
+
+from splitroute_api import queries
+from splitroute_api.bodies import fields
+from splitroute_api.bodies.checkout import CREATE_ORDER, SIGNATURE, SignatureBody
+from splitroute_api.engine import Engine, accepted
+from splitroute_api.http.answers import to_json
+from splitroute_api.http.call import Call
+from splitroute_api.http.router import Router
+from splitroute_api.lookup import Payees
+from splitroute_api.refusal import Refusal
+from splitroute_common.database import Database
+from splitroute_common.settings import RazorpayKeySettings
+from splitroute_schemas.commands import Amounts, ConfirmSignature, StartCheckout
+from splitroute_schemas.refusals import RESTAURANT_NEEDED
+
+_CHECKOUT_ATTEMPTS_MAX = 3
+_LEDGER_WAITS_S = (0, 0.1, 0.3, 0.6)
+
+
+class _Checkout(msgspec.Struct):
+    razorpay_order_id: str
+    amount_paise: int
+    total_paise: int
+    amounts: Amounts
+
+
+class _Statuses(msgspec.Struct):
+    id: str
+    order_status: str
+    payment_status: str
+
+
+_CHECKOUT = msgspec.json.Decoder(_Checkout)
+_STATUSES = msgspec.json.Decoder(_Statuses)
+
+
+@dataclass(frozen=True)
+class CheckoutRoutes:
+    engine: Engine
+    payees: Payees
+    database: Database
+    keys: RazorpayKeySettings
+
+    def add_to(self, router: Router) -> None:
+        router.add("POST", "/payment/create-order", self.create_order)
+        router.add("POST", "/payment/verify-signature", self.verify_signature)
+
+    async def create_order(self, call: Call) -> bytes:
+        order_id = call.key = fields.identifier((await call.body(CREATE_ORDER)).order_id, "order_id")
+        restaurant_id, deadline = self.payees.likely_restaurant(order_id), self.engine.deadline()
+        for _ in range(_CHECKOUT_ATTEMPTS_MAX):
+            restaurant = await self.payees.standing("restaurant", restaurant_id, deadline) if restaurant_id else None
+            command = StartCheckout(caller=self.engine.caller(), restaurant=restaurant)
+            reply = await self.engine.ask(order_id, command, deadline)
+            if reply.code != RESTAURANT_NEEDED:
+                return _for_the_app(_CHECKOUT.decode(accepted(reply).data), self.keys.razorpay_key_id)
+            restaurant_id = reply.message
+            self.payees.remember_restaurant(order_id, restaurant_id)
+        raise Refusal(409, "ORDER_CHANGED", "The order's restaurant changed during checkout. Repeat the request")
+
+    async def verify_signature(self, call: Call) -> bytes:
+        body = await call.body(SIGNATURE)
+        if not is_signed(body, self.keys.razorpay_key_secret.get_secret_value()):
+            raise Refusal(400, "INVALID_SIGNATURE", "The signature does not match this payment", "razorpay_signature")
+        call.key = fields.optional_identifier(body.order_id, "order_id") or await self._owner(body.razorpay_order_id)
+        command = ConfirmSignature(
+            caller=self.engine.caller(),
+            razorpay_order_id=body.razorpay_order_id,
+            razorpay_payment_id=body.razorpay_payment_id,
+        )
+        order = _STATUSES.decode(accepted(await self.engine.ask(call.key, command)).data)
+        return to_json(
+            {"order_id": order.id, "order_status": order.order_status, "payment_status": order.payment_status}
+        )
+
+    async def _owner(self, razorpay_order_id: str) -> str:
+        for wait_s in _LEDGER_WAITS_S:  # the ledger records a gateway order a moment after the engine answers
+            await asyncio.sleep(wait_s)
+            if rows := await self.database.fetch(queries.OWNER_OF_GATEWAY_ID, razorpay_order_id):
+                return str(rows[0]["key"])
+        raise Refusal(404, "ORDER_NOT_FOUND", "No order has this razorpay_order_id", "razorpay_order_id")
+
+
+def is_signed(body: SignatureBody, key_secret: str) -> bool:
+    signed = f"{body.razorpay_order_id}|{body.razorpay_payment_id}".encode()
+    expected = hmac.digest(key_secret.encode(), signed, "sha256").hex()
+    return hmac.compare_digest(expected.encode(), body.razorpay_signature.encode())
+
+
+def rupees(paise: int) -> Decimal:
+    return Decimal(paise).scaleb(-2)
+
+
+def _for_the_app(checkout: _Checkout, key_id: str) -> bytes:
+    amounts, payable = checkout.amounts, rupees(checkout.amount_paise)
+    return to_json(
+        {
+            "razorpay_order_id": checkout.razorpay_order_id,
+            "key_id": key_id,
+            "amount_paise": checkout.amount_paise,
+            "amount_rupees": payable,
+            "currency": "INR",
+            "display": {
+                "order_amount": rupees(checkout.total_paise),
+                "wallet_deducted": rupees(amounts.wallet),
+                "payable_online": payable,
+                "delivery_charge": rupees(amounts.delivery),
+                "handling_fee": rupees(amounts.handling_fee),
+                "tax": rupees(amounts.tax),
+                "additional_charge": rupees(amounts.additional_charge),
+                "tips": rupees(amounts.tip),
+            },
+        }
+    )

@@ -1,0 +1,76 @@
+"""The service's settings, and the policies that it stamps on commands."""
+
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, BeforeValidator, Field, SecretStr
+
+from splitroute_common.settings import (
+    DatabaseSettings,
+    EncryptionSettings,
+    KafkaSettings,
+    RazorpayKeySettings,
+    comma_separated,
+)
+from splitroute_schemas.policy import HOUR_MS, MINUTE_MS, SECOND_MS, OrderPolicy, PayeePolicy, Timing
+
+_TIMING = Timing()
+_ORDER = OrderPolicy(timing=_TIMING)
+_PAYEE = PayeePolicy(timing=_TIMING)
+
+_Wait = Annotated[float, Field(ge=0, le=100_000, allow_inf_nan=False)]
+_Period = Annotated[float, Field(ge=0.001, le=100_000, allow_inf_nan=False)]
+_ANY_CASE = BeforeValidator(lambda text: text.strip().lower())
+
+
+def _some_keys(keys: SecretStr) -> SecretStr:
+    if not comma_separated(keys):
+        raise ValueError("must hold at least one key")
+    return keys
+
+
+class ApiSettings(KafkaSettings, DatabaseSettings, EncryptionSettings, RazorpayKeySettings):
+    api_key: Annotated[SecretStr, AfterValidator(_some_keys)]
+
+    restaurant_transfer_source: Annotated[Literal["order", "payment"], _ANY_CASE] = _ORDER.restaurant_transfer_source
+    platform_remits_tax: bool = _ORDER.platform_remits_tax
+    refund_speed: Annotated[Literal["normal", "optimum"], _ANY_CASE] = Field(
+        _ORDER.refund_speed, validation_alias="RAZORPAY_REFUND_SPEED"
+    )
+    unpaid_expiry_minutes: _Period = _ORDER.unpaid_expiry_ms / MINUTE_MS
+    capture_poll_minutes: _Period = _ORDER.capture_poll_ms / MINUTE_MS
+    answer_warning_minutes: _Period = _ORDER.answer_warning_ms / MINUTE_MS
+    answer_timeout_minutes: _Period = _ORDER.answer_timeout_ms / MINUTE_MS
+    schedule_lead_minutes: _Wait = _ORDER.schedule_lead_ms / MINUTE_MS
+
+    account_cooling_hours: _Wait = _PAYEE.cooling_ms / HOUR_MS
+
+    call_deadline_seconds: _Period = _TIMING.call_deadline_ms / SECOND_MS
+    call_timeout_seconds: _Period = _TIMING.call_timeout_ms / SECOND_MS
+    list_lag_seconds: _Wait = _TIMING.list_lag_ms / SECOND_MS
+    first_retry_seconds: _Period = _TIMING.first_retry_ms / SECOND_MS
+    first_poll_seconds: _Period = _TIMING.first_poll_ms / SECOND_MS
+
+    def order_policy(self) -> OrderPolicy:
+        return OrderPolicy(
+            timing=self._timing(),
+            restaurant_transfer_source=self.restaurant_transfer_source,
+            platform_remits_tax=self.platform_remits_tax,
+            refund_speed=self.refund_speed,
+            unpaid_expiry_ms=round(self.unpaid_expiry_minutes * MINUTE_MS),
+            capture_poll_ms=round(self.capture_poll_minutes * MINUTE_MS),
+            answer_warning_ms=round(self.answer_warning_minutes * MINUTE_MS),
+            answer_timeout_ms=round(self.answer_timeout_minutes * MINUTE_MS),
+            schedule_lead_ms=round(self.schedule_lead_minutes * MINUTE_MS),
+        )
+
+    def payee_policy(self) -> PayeePolicy:
+        return PayeePolicy(timing=self._timing(), cooling_ms=round(self.account_cooling_hours * HOUR_MS))
+
+    def _timing(self) -> Timing:
+        return Timing(
+            call_deadline_ms=round(self.call_deadline_seconds * SECOND_MS),
+            call_timeout_ms=round(self.call_timeout_seconds * SECOND_MS),
+            list_lag_ms=round(self.list_lag_seconds * SECOND_MS),
+            first_retry_ms=round(self.first_retry_seconds * SECOND_MS),
+            first_poll_ms=round(self.first_poll_seconds * SECOND_MS),
+        )
