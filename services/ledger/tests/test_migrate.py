@@ -7,13 +7,6 @@ from splitroute_common.settings import CannotStart, DatabaseSettings, load
 from splitroute_ledger.migrate import migrate
 
 
-@pytest.fixture
-async def connection(installation):
-    connection = await asyncpg.connect(installation["SPLITROUTE_DATABASE_URL"])
-    yield connection
-    await connection.close()
-
-
 async def test_migrating_at_once_and_again_keeps_the_data(connection):
     settings = load(DatabaseSettings)
     await asyncio.gather(migrate(settings), migrate(settings), migrate(settings))

@@ -1,0 +1,237 @@
+import asyncio
+import itertools
+from contextlib import aclosing
+from datetime import UTC, datetime
+
+import pytest
+from sqlalchemy import text
+
+from splitroute_common.kafka.producer import NotStored
+from splitroute_common.settings import DatabaseSettings, load
+from splitroute_ledger.app import INDEXED_PLANS
+from splitroute_ledger.batch import Fetched, Stray
+from splitroute_ledger.matching import match
+from splitroute_ledger.positions import PositionMovedBack, load_positions
+from splitroute_ledger.postgres import Postgres
+from splitroute_ledger.router import Router
+from splitroute_ledger.store import Store
+from splitroute_schemas.codec import encode
+from splitroute_schemas.events import PaymentEvent, Posting
+from splitroute_schemas.facts import UNSURE, RefundFact, SettlementFact
+from splitroute_schemas.news import Alert, GatewayNews
+
+AT_MS = 1_767_225_600_123
+TOPIC_IDS = {"payment-events": "e", "strays": "s"}
+
+
+def event(sequence=1, *, key="A", debit=500, credit=500, **fields):
+    postings = [
+        Posting(account="gateway", party="", amount_paise=debit),
+        Posting(account="owed", party="drivers/1", amount_paise=-credit),
+    ]
+    return PaymentEvent(
+        **{"key": key, "sequence": sequence, "name": "paid", "at_ms": AT_MS, "postings": postings} | fields
+    )
+
+
+def refund_news(payment_id="pay_1", event_id="evt1", status="processed"):
+    refund = RefundFact(id="rfnd_1", payment_id=payment_id, status=status, amount_paise=500)
+    return GatewayNews(event_id=event_id, event="refund.processed", refunds=[refund])
+
+
+@pytest.fixture
+async def postgres(rows):
+    async with aclosing(Postgres(load(DatabaseSettings), session=INDEXED_PLANS)) as postgres:
+        yield postgres
+
+
+@pytest.fixture
+async def write(postgres):
+    """Stores its arguments as one batch. Bytes stand for themselves, on the topic of events."""
+    async with postgres.transaction() as connection:
+        positions = await load_positions(connection, [(topic, 0) for topic in TOPIC_IDS], TOPIC_IDS)
+    offsets = {topic: itertools.count() for topic in TOPIC_IDS}
+
+    def fetched(record):
+        topic = "strays" if isinstance(record, GatewayNews | Alert) else "payment-events"
+        return Fetched(topic, 0, next(offsets[topic]), AT_MS, record if isinstance(record, bytes) else encode(record))
+
+    return lambda *records: Store(postgres, lambda: None).write(list(map(fetched, records)), positions)
+
+
+async def test_an_event_is_stored_once_however_it_is_repeated(write, rows):
+    paid = event(amount_paise=500, reference="pay_1", details={"a": 'é"', "b": ""}, snapshot="{}")
+
+    await write(paid, paid)
+    await write(event(amount_paise=500, reference="pay_1", details={"b": "", "a": 'é"'}, snapshot="{}"))
+
+    at = datetime(2026, 1, 1, 0, 0, 0, 123_000, UTC)
+    assert await rows("SELECT key, sequence, name, at, amount_paise, reference, alert, details->>'a' FROM events") == [
+        ("A", 1, "paid", at, 500, "pay_1", False, 'é"')
+    ]
+    assert await rows("SELECT * FROM postings ORDER BY line") == [
+        ("A", 1, 1, "gateway", "", 500, at),
+        ("A", 1, 2, "owed", "drivers/1", -500, at),
+    ]
+    assert await rows("SELECT * FROM gateway_ids") == [("pay_1", "A")]
+    assert await rows("SELECT * FROM alerts") == []
+    assert await rows("SELECT next_offset FROM positions ORDER BY topic") == [(3,), (0,)]
+
+
+@pytest.mark.parametrize("same_batch", [True, False])
+async def test_a_repeat_with_other_content_raises_an_alert_and_changes_nothing(write, rows, same_batch):
+    first, other = event(postings=[]), event(reference="pay_2", snapshot="{}", alert=True)
+
+    for batch in [[first, other, other]] if same_batch else [[first], [other], [other]]:
+        await write(*batch)
+
+    assert await rows("SELECT name, key FROM alerts") == [("event_conflict", "A")]
+    assert await rows("SELECT reference FROM events") == [("",)]
+    for table in ("postings", "snapshots", "gateway_ids"):
+        assert await rows(f"SELECT * FROM {table}") == []
+
+
+async def test_a_snapshot_never_moves_back(write, rows):
+    await write(event(1, snapshot="one"))
+    await write(event(3, snapshot="three"), event(2, snapshot="two"), event(4))
+    await write(event(2, snapshot="two"))
+
+    assert await rows("SELECT * FROM snapshots") == [("A", 3, "three")]
+
+
+async def test_alerts_come_from_events_and_from_services(write, rows):
+    flagged = event(name="transfer_failed", alert=True, details={"message": "No balance"})
+    alert = Alert(id="1", name="input_parked", key="B", at_ms=AT_MS, message="Parked")
+
+    await write(flagged, alert, alert)
+    await write(flagged, alert)
+
+    assert await rows("SELECT name, key, message FROM alerts ORDER BY key") == [
+        ("transfer_failed", "A", "No balance"),
+        ("input_parked", "B", "Parked"),
+    ]
+
+
+async def test_each_bad_record_becomes_an_alert_and_stops_nothing(write, rows):
+    bad = [
+        (b"not Avro", "record_unreadable"),
+        (encode(event(key="B"))[:-9], "record_unreadable"),
+        (event(key="B", credit=499), "postings_unbalanced"),
+        (event(key="B\0", credit=499), "record_unstorable"),
+        (event(key="B", name="\0"), "record_unstorable"),
+        (event(key="B", details={"a": "\0"}), "record_unstorable"),
+        (event(key="B", snapshot="\0"), "record_unstorable"),
+        (event(2**31, key="B"), "record_unstorable"),
+        (event(0, key="B"), "record_unstorable"),
+        (event(key="B", at_ms=2**62), "record_unstorable"),
+        (event(key="".join(str(n**9) for n in range(2000))), "record_unstorable"),
+    ]
+
+    await write(event(1), *(record for record, _ in bad), refund_news("\0"), event(2), refund_news())
+
+    alerts = {message.split(":")[0]: name for name, message in await rows("SELECT name, message FROM alerts")}
+    assert alerts == {
+        "Left out topic strays, partition 0, offset 0": "record_unstorable",
+        **{f"Left out topic payment-events, partition 0, offset {n}": name for n, (_, name) in enumerate(bad, 1)},
+    }
+    assert await rows("SELECT key, count(*) FROM postings GROUP BY key") == [("A", 4)]
+    assert await rows("SELECT count(*) FROM unmatched_webhooks") == [(1,)]
+    assert await rows("SELECT next_offset FROM positions ORDER BY topic") == [(len(bad) + 2,), (2,)]
+
+
+async def test_nothing_is_stored_past_a_gap(write, rows):
+    await write(event(1))
+    await rows("UPDATE positions SET next_offset = 0")
+
+    with pytest.raises(PositionMovedBack):
+        await write(event(2))
+
+    assert await rows("SELECT sequence FROM events") == [(1,)]
+
+
+async def test_the_first_sure_report_of_a_settlement_stands(write, rows):
+    def report(status, amount_paise):
+        settlement = SettlementFact(id="setl_1", status=status, amount_paise=amount_paise)
+        return GatewayNews(event_id="evt1", event="settlement.processed", settlements=[settlement])
+
+    await write(report(UNSURE, 1))
+    await write(report(UNSURE, 2), report("processed", 3))
+    await write(report(UNSURE, 4))
+
+    assert await rows("SELECT id, status, amount_paise FROM settlements") == [("setl_1", "processed", 3)]
+    assert await rows("SELECT * FROM unmatched_webhooks") == []
+
+
+@pytest.mark.parametrize("batches", ["n a b", "a b n", "a n b", "nab", "nn a n b a"])
+async def test_a_webhook_finds_every_owner_whatever_comes_first(write, rows, batches):
+    records = {"n": refund_news(), "a": event(reference="pay_1"), "b": event(key="B", reference="pay_1")}
+
+    for batch in batches.split():
+        await write(*(records[letter] for letter in batch))
+
+    assert await rows("SELECT key FROM webhook_routes ORDER BY key") == [("A",), ("B",)]
+
+
+async def test_an_event_id_does_not_hide_another_body(write, rows):
+    await write(refund_news(status="pending"))
+    await write(refund_news(status="processed"), event(reference="pay_1"))
+
+    assert await rows("SELECT key FROM webhook_routes") == [("A",), ("A",)]
+
+
+@pytest.mark.parametrize("order", [1, -1])
+async def test_halves_stored_at_the_same_moment_still_meet(postgres, rows, order):
+    first, second = [([event(reference="pay_1")], []), ([], [Stray(refund_news(), AT_MS)])][::order]
+
+    async def other_replica():
+        async with postgres.transaction() as connection:
+            await match(connection, *second)
+
+    async with postgres.transaction() as connection:
+        await match(connection, *first)
+        other = asyncio.create_task(other_replica())
+        while not other.done() and not await rows("SELECT 1 FROM pg_locks WHERE NOT granted"):  # noqa: ASYNC110
+            await asyncio.sleep(0.01)
+    await other
+
+    assert await rows("SELECT key FROM webhook_routes") == [("A",)]
+
+
+async def test_matching_does_not_read_the_webhooks_that_stay_unmatched(write, postgres):
+    for sequence in range(1, 12):  # enough for PostgreSQL to settle on a plan while the tables are empty
+        await write(event(sequence, reference=f"trf_{sequence}"))
+    await write(*(refund_news(f"pay_other{n}") for n in range(2000)))
+    rows_read = text("SELECT sum(pg_stat_get_xact_tuples_returned(oid)) FROM pg_class WHERE relname LIKE '%webhook%'")
+
+    async with postgres.transaction() as connection:
+        before = await connection.scalar(rows_read)
+        matched = await match(connection, [event(reference="pay_other7")], [Stray(refund_news("trf_1"), AT_MS)])
+        assert await connection.scalar(rows_read) - before < 10
+
+    assert matched.route_count == 2
+
+
+class FlakyProducer:
+    def __init__(self):
+        self.sent, self.working = [], False
+
+    def send(self, record):
+        self.sent.append(record.key)
+
+    async def acknowledged(self):
+        if not self.working:
+            raise NotStored
+
+
+async def test_a_webhook_is_marked_routed_only_once_kafka_has_it(write, postgres, rows):
+    await write(refund_news(), event(reference="pay_1"))
+    router = Router(postgres, producer := FlakyProducer())
+
+    with pytest.raises(NotStored):
+        await router.send_round()
+    assert await rows("SELECT routed_at FROM unmatched_webhooks") == [(None,)]
+
+    producer.working = True
+    assert [await router.send_round(), await router.send_round()] == [1, 0]
+    assert producer.sent == [b"A", b"A"]
+    assert await rows("SELECT count(routed_at) FROM unmatched_webhooks") == [(1,)]
