@@ -13,6 +13,7 @@ T = TypeVar("T")
 
 NESTING_MAX = 32
 
+_ANY_JSON = msgspec.json.Decoder(float_hook=float)
 _COMPLAINT = re.compile(r"(?P<what>.*?)(?: - at `\$\.(?P<path>[\w.]+)`)?", re.DOTALL)
 _NAMED_FIELD = re.compile(r"Object (?P<fault>missing required|contains unknown) field `(?P<name>.*)`", re.DOTALL)
 _TOO_LONG = re.compile(r"Expected `str` of length <= (\d+)")
@@ -48,10 +49,10 @@ def decode(raw: bytes, decoder: msgspec.json.Decoder[T]) -> T:
 
 def _check_syntax(raw: bytes) -> None:
     try:
-        too_deep = _nests_deeper(msgspec.json.decode(raw), NESTING_MAX)
+        too_deep = _nests_deeper(_ANY_JSON.decode(raw), NESTING_MAX)
     except RecursionError:
         too_deep = True
-    except msgspec.ValidationError:  # a number too large to hold, which is refused by its field's name
+    except msgspec.ValidationError:  # an integer too long to hold, which is refused by its field's name
         return
     except msgspec.DecodeError as error:
         raise _not_json(error) from None

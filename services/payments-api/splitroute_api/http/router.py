@@ -46,6 +46,8 @@ class Router:
                 count_success()
             except Exception as error:
                 response = refused(_report(error, method, template, call.key))
+                if request.content.exception() or not request.content.is_eof():
+                    response.force_close()  # the rest of this body stands between us and the next request
             observe_seconds(time.monotonic() - started)
             return response
 

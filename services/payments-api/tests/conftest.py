@@ -1,0 +1,176 @@
+"""The service on real Kafka and PostgreSQL, with a scripted engine behind it."""
+
+import asyncio
+import json
+from contextlib import asynccontextmanager
+from types import SimpleNamespace
+
+import aiohttp
+import asyncpg
+import pytest
+import pytest_asyncio
+from confluent_kafka import OFFSET_BEGINNING, TopicPartition
+
+from splitroute_api.app import service
+from splitroute_common.host import Host
+from splitroute_common.kafka.producer import Outgoing, Producer
+from splitroute_common.kafka.reader import open_reader
+from splitroute_common.settings import DatabaseSettings, KafkaSettings, load
+from splitroute_ledger.migrate import migrate
+from splitroute_schemas import commands, topics
+from splitroute_schemas.codec import Decoder, encode
+from splitroute_schemas.commands import Reply
+from splitroute_stack.ports import free_port
+
+SECRETS = {
+    "SPLITROUTE_API_KEY": "new-key, old-key",
+    "RAZORPAY_KEY_ID": "rzp_test_example",
+    "RAZORPAY_KEY_SECRET": "example_key_secret",
+}
+
+
+@pytest.fixture
+def payee_body():
+    return {
+        "name": "Example Kitchen",
+        "email": "kitchen@example.com",
+        "phone": "9000090000",
+        "pan": "ABCPD1234E",
+        "address": {"street": "12 Example Road", "city": "Bengaluru", "state": "Karnataka", "postal_code": "560001"},
+        "bank": {"account_number": "001234567890", "ifsc": "HDFC0000317", "beneficiary_name": "Example Kitchen"},
+    }
+
+
+@pytest.fixture
+def order_body():
+    return {
+        "customer_id": "c1",
+        "restaurant_id": "r1",
+        "payment_method": "online",
+        "amounts": {"food": 45_500, "delivery": 4000, "tip": 1000, "handling_fee": 1500, "tax": 2500},
+    }
+
+
+@pytest.fixture
+def put():
+    """Sets a dotted path in a body, or with `...` removes it."""
+
+    def put(body, path, value):
+        *parents, name = path.split(".")
+        for parent in parents:
+            body = body.setdefault(parent, {})
+        if value is ...:
+            del body[name]
+        else:
+            body[name] = value
+
+    return put
+
+
+class ScriptedEngine:
+    """Gives the scripted replies in turn, None being silence, and then an empty order."""
+
+    def __init__(self):
+        self.script = []
+        self.received = []
+
+    @asynccontextmanager
+    async def service(self, host):
+        host.spawn(self._answer(host, load(KafkaSettings)))
+        yield
+
+    async def _answer(self, host, settings):
+        decoder, producer = Decoder(*commands.Command.__subclasses__()), Producer(host, settings)
+        inbox = [
+            TopicPartition(settings.name_of(topics.INBOX), p, OFFSET_BEGINNING) for p in range(settings.partitions)
+        ]
+        async with open_reader(settings, "scripted", {}) as reader:
+            await reader.call(lambda: reader.consumer.assign(inbox))
+            while True:
+                for message in await reader.batch():
+                    key, command = message.key().decode(), decoder.decode(message.value())
+                    self.received.append((key, command))
+                    reply = self.script.pop(0) if self.script else Reply(data=json.dumps({"id": key}).encode())
+                    request_id, partition = command.caller.request_id.encode(), command.caller.reply_partition
+                    producer.send(Outgoing(topics.REPLIES, b"another replica's", b"not Avro", partition))
+                    for _ in range(2 if reply else 0):  # as after a crash
+                        producer.send(Outgoing(topics.REPLIES, request_id, encode(reply), partition))
+
+
+class Client:
+    def __init__(self, http):
+        self.http = http
+
+    async def __call__(self, method, path, body=None, **options):
+        """A path with no leading slash is under /api/v1. `outcome` is the status with the refusal's code and field."""
+        options.setdefault("headers", {"Authorization": "Bearer new-key"})
+        url = path if path.startswith("/") else f"/api/v1/{path}"
+        async with self.http.request(method, url, json=body, **options) as response:
+            text = await response.text()
+        answer = json.loads(text) if response.content_type == "application/json" else {}
+        error = answer.get("errors", [{}])[0]
+        return SimpleNamespace(
+            status=response.status,
+            headers=response.headers,
+            text=text,
+            data=answer.get("data"),
+            message=error.get("message"),
+            outcome=(response.status, error.get("code"), error.get("field")),
+        )
+
+    async def wait_for(self, probe):
+        while True:
+            try:
+                if (await self("GET", probe)).status == 200:
+                    return
+            except aiohttp.ClientConnectionError:
+                pass
+            await asyncio.sleep(0.05)
+
+
+@pytest.fixture(scope="session")
+def serve():
+    @asynccontextmanager
+    async def serve(environment, *other_services, probe="/readyz"):
+        host, port = Host(), free_port()
+        async with aiohttp.ClientSession(f"http://127.0.0.1:{port}") as http, asyncio.TaskGroup() as tasks:
+            with pytest.MonkeyPatch.context() as patch:
+                for name, value in (environment | SECRETS).items():
+                    patch.setenv(name, value)
+                tasks.create_task(host.run([service, *other_services], "127.0.0.1", port))
+                await Client(http).wait_for(probe)
+            yield Client(http)
+            host.stop()
+
+    return serve
+
+
+@pytest.fixture(scope="module")
+def environment(install):
+    return install()
+
+
+@pytest.fixture(scope="module")
+def scripted_engine():
+    return ScriptedEngine()
+
+
+@pytest.fixture
+def engine(scripted_engine):
+    scripted_engine.script.clear()
+    scripted_engine.received.clear()
+    return scripted_engine
+
+
+@pytest_asyncio.fixture(scope="module", loop_scope="module")
+async def database(environment):
+    await migrate(DatabaseSettings(database_url=environment["SPLITROUTE_DATABASE_URL"]))
+    connection = await asyncpg.connect(environment["SPLITROUTE_DATABASE_URL"])
+    yield connection
+    await connection.close()
+
+
+@pytest_asyncio.fixture(scope="module", loop_scope="module")
+async def api(serve, environment, database, scripted_engine):
+    async with serve(environment, scripted_engine.service) as client:
+        yield client
