@@ -30,8 +30,13 @@ class Database:
 
     async def fetch(self, statement: str, *arguments: Any, timeout_s: float = 3) -> list[asyncpg.Record]:
         try:
-            async with asyncio.timeout(timeout_s):
-                return await self._pool.fetch(statement, *arguments)
+            async with asyncio.timeout(timeout_s), self._pool.acquire() as connection:
+                try:
+                    return await connection.fetch(statement, *arguments)
+                except asyncio.CancelledError:
+                    # The pool would wait, with no limit, for a silent server to confirm the cancellation.
+                    connection.terminate()
+                    raise
         except _AWAY as error:
             raise DatabaseUnavailable(f"PostgreSQL is not answering ({type(error).__name__})") from error
 
