@@ -41,6 +41,7 @@ def test_the_core_body_is_enough(payee_body, kind, business_type):
         ("address.street", "12 Example\r\nRoad"),
         ("address.postal_code", "560 001"),
         ("contact_name", None),
+        ("name", "Example\u00a0Kitchen"),
     ],
 )
 def test_another_spelling_changes_nothing(payee_body, put, path, typed):

@@ -82,8 +82,8 @@ def read_payee(kind: PayeeKind, body: PayeeBody, reference: Callable[[Private], 
 
 def _profile(kind: PayeeKind, body: PayeeBody) -> Profile:
     business, bank = body.business or BusinessBody(), _bank(body.bank or BankBody())
-    name, phone = fields.text(body.name, "name"), fields.text(body.phone, "phone")
-    legal_name = fields.text(business.legal_name, "business.legal_name") or name
+    name, phone = _words(body.name, "name"), fields.text(body.phone, "phone")
+    legal_name = _words(business.legal_name, "business.legal_name") or name
     contact_name = fields.text(body.contact_name, "contact_name")
     pan, business_pan = _sorted_pans(_code(body.pan, "pan"), _code(business.pan, "business.pan"))
     return Profile(
@@ -103,9 +103,9 @@ def _profile(kind: PayeeKind, body: PayeeBody) -> Profile:
 
 def _address(address: AddressBody) -> Address:
     return Address(
-        street=fields.one_line(address.street, "address.street"),
-        city=fields.text(address.city, "address.city"),
-        state=fields.text(address.state, "address.state"),
+        street=_words(address.street, "address.street"),
+        city=_words(address.city, "address.city"),
+        state=_words(address.state, "address.state"),
         postal_code=_code(address.postal_code, "address.postal_code"),
     )
 
@@ -114,9 +114,13 @@ def _bank(bank: BankBody) -> Bank:
     return Bank(
         account_number=_code(bank.account_number, "bank.account_number"),
         ifsc=_code(bank.ifsc, "bank.ifsc"),
-        # Spacing alone must not look like a change of bank, which holds up the payee's money.
-        beneficiary_name=" ".join(fields.text(bank.beneficiary_name, "bank.beneficiary_name").split()),
+        beneficiary_name=_words(bank.beneficiary_name, "bank.beneficiary_name"),
     )
+
+
+def _words(typed: str | None, field: str) -> str:
+    """Spacing alone must not look like a change of details, least of all of bank."""
+    return spelling.words(fields.one_line(typed, field))
 
 
 def _code(typed: str | None, field: str) -> str:

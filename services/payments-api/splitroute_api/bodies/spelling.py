@@ -16,6 +16,11 @@ def code(typed: str) -> str:
     return _HYPHENS.sub("", _BLANKS.sub("", unicodedata.normalize("NFKC", typed))).upper()
 
 
+def words(typed: str) -> str:
+    """With single ordinary spaces, and accents joined to their letters."""
+    return " ".join(unicodedata.normalize("NFC", typed).split())
+
+
 def indian_phone(typed: str) -> str | None:
     """The ten digits, or None if it is not an Indian number."""
     match = _INDIAN_PHONE.fullmatch(_PHONE_PUNCTUATION.sub("", code(typed)))
