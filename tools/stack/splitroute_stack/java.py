@@ -1,4 +1,4 @@
-"""Find Java and Maven, or install them."""
+"""Find Java, or install it."""
 
 import os
 import re
@@ -17,7 +17,6 @@ _JAVA_VERSION_MIN = 17
 @dataclass(frozen=True)
 class Java:
     home: Path
-    version: str
 
     @property
     def program(self) -> str:
@@ -35,14 +34,6 @@ def find_java() -> Java:
     raise InstallFailed(f"The Java in {prefix} does not run here. Install Java {_JAVA_VERSION_MIN} or later.")
 
 
-def find_maven() -> str:
-    if program := shutil.which("mvn"):
-        return program
-    # Its one dependency is a Java, which we already have.
-    prefix = conda.install(cache_dir() / "maven-3", "Maven", "maven 3.*", with_dependencies=False)
-    return str(prefix / "bin" / "mvn")
-
-
 def _usable_java(program: str) -> Java | None:
     try:
         answer = subprocess.run([program, "-XshowSettings:properties", "-version"], capture_output=True, timeout=60)
@@ -52,4 +43,4 @@ def _usable_java(program: str) -> Java | None:
     major = settings.get("java.specification.version", "0").partition(".")[0]
     if int(major) < _JAVA_VERSION_MIN:
         return None
-    return Java(Path(settings["java.home"]), settings["java.runtime.version"])
+    return Java(Path(settings["java.home"]))

@@ -1,5 +1,6 @@
 """One Apache Kafka broker, which is also its own KRaft controller, as a local process."""
 
+import base64
 import uuid
 from pathlib import Path
 
@@ -9,22 +10,28 @@ from splitroute_stack.ports import LOOPBACK, free_port
 from splitroute_stack.process import Process
 
 _START_TIMEOUT_S = 180
+_TOPICS = "topics"
+_PROPERTIES = "server.properties"
 
 _JVM_FLAGS = [
     "-Xms256m",
     "-Xmx1g",
     "-XX:+UseSerialGC",
+    # In a run of minutes, the optimising compiler costs more CPU than it saves.
     "-XX:TieredStopAtLevel=1",
-    "-XX:-UsePerfData",
+    "-XX:-UsePerfData",  # A killed JVM would leave its counters file behind.
+    "-XX:+ExitOnOutOfMemoryError",
+    "-Djava.net.preferIPv4Stack=true",
     "-Dorg.slf4j.simpleLogger.showDateTime=true",
     "-Dorg.slf4j.simpleLogger.dateTimeFormat=yyyy-MM-dd HH:mm:ss.SSS",
     "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn",
-    "-Dorg.slf4j.simpleLogger.log.kafka.server.KafkaRaftServer=info",
+    "-Dorg.slf4j.simpleLogger.log.kafka.server.KafkaRaftServer=info",  # It logs the line that means ready.
 ]
 _SETTINGS = {
     "process.roles": "broker,controller",
     "node.id": 1,
     "controller.listener.names": "CONTROLLER",
+    "log.dirs": _TOPICS,  # Relative, since a comma or an accent in a path would be misread here.
     "auto.create.topics.enable": "false",
     "group.initial.rebalance.delay.ms": 0,
     "group.min.session.timeout.ms": 1_000,
@@ -33,37 +40,41 @@ _SETTINGS = {
     "transaction.state.log.num.partitions": 2,
     "transaction.state.log.replication.factor": 1,
     "transaction.state.log.min.isr": 1,
+    # After a kill, the broker cannot register again until its old session has run out.
+    "broker.session.timeout.ms": 3_000,
+    "broker.heartbeat.interval.ms": 1_000,
+    # Otherwise an idle controller writes and syncs a record twice a second.
+    "metadata.max.idle.interval.ms": 0,
+    "log.cleaner.dedupe.buffer.size": 32 * 1024 * 1024,
     "num.network.threads": 1,
     "num.io.threads": 2,
 }
 
 
 class LocalKafka:
+    """A broker that keeps its topics and log in `data`, and its port for as long as this object lives."""
+
     def __init__(self, data: Path) -> None:
         self._data = data.absolute()
-        self._port, self._controller_port = free_port(), free_port()
-        self.bootstrap_servers = f"{LOOPBACK}:{self._port}"
-        self.process = Process("Kafka", [], log=self._data / "kafka.log")
+        self._controller = f"{LOOPBACK}:{free_port()}"
+        self.bootstrap_servers = f"{LOOPBACK}:{free_port()}"
+        self.process = Process("Kafka", [], log=self._data / "kafka.log", cwd=self._data)
 
     def start(self) -> None:
+        """Return once the broker serves requests."""
         self.launch()
         self.wait_until_ready()
 
     def launch(self) -> None:
+        """The first half of `start`, for a caller that has other servers to start meanwhile."""
+        if self.process.running:
+            return
         java = find_java()
         jvm = [java.program, *_JVM_FLAGS, "-cp", kafka_class_path(java)]
-        self._data.mkdir(parents=True, exist_ok=True)
-        properties = self._data / "server.properties"
-        settings = _SETTINGS | {
-            "listeners": f"PLAINTEXT://{self.bootstrap_servers},CONTROLLER://{LOOPBACK}:{self._controller_port}",
-            "controller.quorum.voters": f"1@{LOOPBACK}:{self._controller_port}",
-            "log.dirs": self._data / "topics",
-        }
-        properties.write_text("".join(f"{name}={value}\n" for name, value in settings.items()))
-        if not (self._data / "topics" / "meta.properties").exists():
-            argv = [*jvm, "kafka.tools.StorageTool", "format", "-t", uuid.uuid4().hex[:21] + "A", "-c", str(properties)]
-            Process("Kafka's formatter", argv, log=self.process.log).run(_START_TIMEOUT_S)
-        self.process.argv = [*jvm, "kafka.Kafka", str(properties)]
+        self._write_properties()
+        if not (self._data / _TOPICS / "meta.properties").exists():
+            self._format_storage(jvm)
+        self.process.argv = [*jvm, "kafka.Kafka", _PROPERTIES]
         self.process.start()
 
     def wait_until_ready(self) -> None:
@@ -75,3 +86,16 @@ class LocalKafka:
 
     def stop(self) -> None:
         self.process.stop()
+
+    def _write_properties(self) -> None:
+        settings = _SETTINGS | {
+            "listeners": f"PLAINTEXT://{self.bootstrap_servers},CONTROLLER://{self._controller}",
+            "controller.quorum.voters": f"1@{self._controller}",
+        }
+        self._data.mkdir(mode=0o700, parents=True, exist_ok=True)
+        (self._data / _PROPERTIES).write_text("".join(f"{name}={value}\n" for name, value in settings.items()))
+
+    def _format_storage(self, jvm: list[str]) -> None:
+        cluster_id = base64.urlsafe_b64encode(uuid.uuid4().bytes).decode().rstrip("=")
+        argv = [*jvm, "kafka.tools.StorageTool", "format", f"--cluster-id={cluster_id}", f"--config={_PROPERTIES}"]
+        Process("Kafka's formatter", argv, log=self.process.log, cwd=self._data).run(_START_TIMEOUT_S)

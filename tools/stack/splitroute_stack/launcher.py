@@ -25,7 +25,6 @@ def hold_folder(folder: str) -> None:
 
 def become(user: str) -> None:
     account = pwd.getpwnam(user)
-    os.chdir("/")  # The user may be unable to enter the caller's working folder.
     os.setgroups([])
     os.setgid(account.pw_gid)
     os.setuid(account.pw_uid)

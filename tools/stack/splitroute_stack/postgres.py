@@ -39,21 +39,15 @@ _SETTINGS = {
 
 
 class LocalPostgres:
+    """A server that keeps its cluster, password and log in `data`, and its port for as long as this object lives."""
+
     def __init__(self, data: Path) -> None:
         self._data = data.absolute()
         self._cluster = self._data / "cluster"
         self._password_file = self._data / "password"
         self._port = free_port()
         self._user = _unprivileged_user()
-        self.process = Process(
-            "PostgreSQL",
-            [],
-            log=self._data / "postgres.log",
-            env=_ENVIRONMENT,
-            stop_signal=signal.SIGINT,  # On SIGTERM it would wait for every client to leave.
-            user=self._user,
-            hold=self._cluster,
-        )
+        self.process = self._new_process("PostgreSQL", [], self._cluster)
 
     @property
     def url(self) -> str:
@@ -87,6 +81,18 @@ class LocalPostgres:
     def stop(self) -> None:
         self.process.stop()
 
+    def _new_process(self, name: str, argv: list[str], folder: Path) -> Process:
+        return Process(
+            name,
+            argv,
+            log=self._data / "postgres.log",
+            env=_ENVIRONMENT,
+            cwd=Path("/"),  # Its user may be unable to enter the caller's.
+            stop_signal=signal.SIGINT,  # On SIGTERM it would wait for every client to leave.
+            user=self._user,
+            hold=folder,
+        )
+
     def _password(self) -> str:
         if not self._password_file.exists():
             self._data.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -117,8 +123,7 @@ class LocalPostgres:
             "--no-locale",
             "--no-instructions",
         ]
-        initdb = Process("initdb", argv, log=self.process.log, env=_ENVIRONMENT, user=self._user, hold=draft)
-        initdb.run(_START_TIMEOUT_S)
+        self._new_process("initdb", argv, draft).run(_START_TIMEOUT_S)
         (draft / "cluster").rename(self._cluster)
         shutil.rmtree(draft)
 

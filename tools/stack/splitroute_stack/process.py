@@ -32,6 +32,7 @@ class Process:
         *,
         log: Path,
         env: Mapping[str, str] | None = None,
+        cwd: Path | None = None,
         stop_signal: int = signal.SIGTERM,
         user: str | None = None,
         hold: Path | None = None,
@@ -40,6 +41,7 @@ class Process:
         self.argv = list(argv)
         self.log = log
         self._env = env
+        self._cwd = cwd
         self._stop_signal = stop_signal
         self._launcher_options = [user or "", str(hold or "")]
         self._child: subprocess.Popen[bytes] | None = None
@@ -145,6 +147,7 @@ class Process:
                     stdout=log,
                     stderr=log,
                     env=self._env,
+                    cwd=self._cwd,
                     start_new_session=True,
                 )
         except Exception as error:
