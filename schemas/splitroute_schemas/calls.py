@@ -7,8 +7,9 @@ from splitroute_schemas.facts import Facts
 from splitroute_schemas.record import Record
 
 # refused: Razorpay said no, for good. deferred: nothing happened, and trying later may work.
-# blocked: the payee cannot be paid now. unknown: it may have happened, so look before sending it again.
-Outcome = Literal["done", "refused", "deferred", "blocked", "unknown"]
+# blocked: the payee cannot be paid now. expired: its turn did not come by its deadline, and it was never tried.
+# unknown: it may have happened, so look before sending it again.
+Outcome = Literal["done", "refused", "deferred", "blocked", "expired", "unknown"]
 
 
 class Dispatch(Record, kw_only=True):

@@ -4,13 +4,13 @@ import math
 import time
 
 _MEMORY_S = 0.5
-_BUSY_RECORDS_PER_S = 400
 
 
 class Pacer:
     """Kafka and its clients cost about as much for a batch as for one record, so a busy stream should wait."""
 
-    def __init__(self, gather_s_max: float) -> None:
+    def __init__(self, gather_s_max: float, busy_records_per_s: float = 400) -> None:
+        self._busy_records_per_s = busy_records_per_s
         self._gather_s_max = gather_s_max
         self._recent_records = 0.0
         self._last_batch_at = time.monotonic()
@@ -22,6 +22,6 @@ class Pacer:
 
     def wait_s(self) -> float:
         """How much longer the next batch should gather."""
-        load = min(1.0, self._recent_records / _MEMORY_S / _BUSY_RECORDS_PER_S)
+        load = min(1.0, self._recent_records / _MEMORY_S / self._busy_records_per_s)
         wait = self._last_batch_at + self._gather_s_max * load * load - time.monotonic()
         return wait if wait >= 0.001 else 0.0

@@ -1,0 +1,211 @@
+"""Runs a job on the partitions that the consumer group gives this process."""
+
+import asyncio
+import contextlib
+from collections.abc import AsyncIterator, Sequence
+from typing import Any, Generic, cast
+
+from aiokafka import ConsumerRecord
+from aiokafka.errors import KafkaError
+from faust.types import TP
+from prometheus_client import Counter, Gauge
+
+from splitroute_common.clock import now_ms
+from splitroute_common.durable.checkpoint import VERSION_HEADER, Checkpoints
+from splitroute_common.durable.entry import Change, S, version_of
+from splitroute_common.durable.faust_app import App, Consumer, build_app
+from splitroute_common.durable.job import Input, Job
+from splitroute_common.durable.shard import Shard
+from splitroute_common.durable.store import PartitionStore
+from splitroute_common.host import Host
+from splitroute_common.kafka.admin import TopicWatch
+from splitroute_common.kafka.producer import Producer
+from splitroute_common.logs import log
+from splitroute_common.settings import AgentSettings, CannotStart
+from splitroute_schemas.topics import Topic
+
+_TICK_S = 0.2
+_CACHED_STATES_MAX = 4000
+_UNSAVED_STATES_MAX = 20_000
+_UNSENT_RECORDS_MAX = 20_000
+_STOP_TIMEOUT_S = 10
+_NEWEST = b"\xff" * 12
+
+_INPUTS = Counter("splitroute_inputs", "Input records handed to the durable agent", ["service"])
+_REWINDS = Counter("splitroute_rewinds", "Times that skipped input was fetched again", ["service"])
+_PARKED = Gauge("splitroute_parked_keys", "Orders and payees whose inputs wait behind a fault", ["service"])
+_OWNED = Gauge("splitroute_owned_partitions", "Partitions that this process works on", ["service"])
+
+
+class DurableAgent(Generic[S]):
+    def __init__(self, host: Host, settings: AgentSettings, job: Job[S], producer: Producer) -> None:
+        self._host = host
+        self._settings = settings
+        self._job = job
+        self._producer = producer
+        self._source = settings.name_of(job.source)
+        self._topic_ids: dict[Topic, str] = {}
+        self._stores: dict[int, PartitionStore] = {}
+        self._shards: dict[int, Shard[S]] = {}
+        self._open = False
+        self._taking_input = True
+        self._fetched_to: dict[int, int] = {}
+        self._stood_at: dict[int, int] = {}
+        self._app: App | None = None
+        self.checkpoints = Checkpoints(self._shards.values(), producer, job.changelog, self._commit)
+
+    @contextlib.asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        service = self._job.service
+        self._host.ready[f"{service} has recovered its state"] = lambda: self._open
+        _PARKED.labels(service).set_function(lambda: sum(shard.parked_keys for shard in self._shards.values()))
+        _OWNED.labels(service).set_function(lambda: len(self._shards))
+        work = self._host.spawn(self._run(TopicWatch(self._host, self._settings, service)))
+        self._host.spawn(self.checkpoints.run())
+        try:
+            yield
+        finally:
+            self._taking_input = False
+            work.cancel()
+            await self._stop()
+
+    async def _run(self, watch: TopicWatch) -> None:
+        self._topic_ids = await watch.topic_ids()
+        self._app = app = build_app(self._settings, self._job, self)
+        self._host.spawn(app.start())
+        while not app.should_stop:
+            await asyncio.sleep(_TICK_S)
+            for shard in list(self._shards.values()):
+                if shard.owned:
+                    shard.tick(now_ms())
+                    await self._rewind_if_skipped(shard)
+        raise RuntimeError("Faust stopped") from app.crash_reason
+
+    async def _stop(self) -> None:
+        """Whatever does not finish in time is left as a crash would leave it, which is safe."""
+        with contextlib.suppress(TimeoutError):
+            if not self._host.failed:
+                await self._job.finish()
+                async with asyncio.timeout(_STOP_TIMEOUT_S):
+                    await self.hand_over()
+            if self._app is not None:
+                async with asyncio.timeout(_STOP_TIMEOUT_S):
+                    await self._app.stop()
+
+    @property
+    def _consumer(self) -> Consumer:
+        return cast(Consumer, cast(App, self._app).consumer)
+
+    async def wait_for_room(self) -> None:
+        await self._job.wait_for_room()
+        if self._producer.backlog > _UNSENT_RECORDS_MAX:
+            await self._producer.acknowledged()
+        if sum(shard.unsaved for shard in self._shards.values()) > _UNSAVED_STATES_MAX:
+            await self.checkpoints.save()
+
+    def fetched(self, partition: int, next_offset: int) -> None:
+        self._fetched_to[partition] = next_offset
+
+    def receive(self, partition: int, records: Sequence[ConsumerRecord]) -> None:
+        shard = self._shards.get(partition)
+        if shard is None or not shard.owned or not self._taking_input:
+            return
+        _INPUTS.labels(self._job.service).inc(len(records))
+        try:
+            shard.apply([Input(r.key or b"", r.value, r.offset, r.timestamp) for r in records], now_ms())
+        except Exception as error:  # Faust would log it and carry on
+            shard.owned = False
+            self._host.stop(error)
+
+    def recovered_to(self, partition: int) -> int:
+        return self._store(partition).read_to
+
+    def recover(self, partition: int, records: Sequence[ConsumerRecord]) -> None:
+        store = self._store(partition)
+        changes = [_change(record) for record in records if record.offset > store.read_to]
+        if changes:
+            store.write(changes, records[-1].offset, records[-1].timestamp)
+
+    async def open_shards(self) -> None:
+        partitions = self._consumer.recovered_partitions()
+        if self._open or partitions is None or not self._taking_input:
+            return
+        try:
+            for partition in partitions:
+                self._shards[partition] = Shard(
+                    self._job,
+                    partition,
+                    self._store(partition),
+                    source_id=self._topic_ids[self._job.source],
+                    cache_size=_CACHED_STATES_MAX // len(partitions),
+                    send=self._producer.send,
+                )
+        except Exception as error:
+            self._host.stop(error)
+            return
+        self._open = True
+        log.info("partitions_opened", positions={p: shard.next_offset for p, shard in self._shards.items()})
+        for shard in self._shards.values():
+            self._host.spawn(self._seek(shard))
+
+    async def hand_over(self) -> None:
+        await self.checkpoints.save(hand_over=True)
+        self._open = False
+        self._shards.clear()
+        self._fetched_to.clear()
+        self._stood_at.clear()
+        for store in self._stores.values():
+            store.discard_if_stale(now_ms())
+
+    async def _commit(self, positions: dict[int, int]) -> bool:
+        return await self._consumer.commit_positions({TP(self._source, p): at for p, at in positions.items()})
+
+    async def _rewind_if_skipped(self, shard: Shard[S]) -> None:
+        """Faust has dropped input if it has fetched past a shard that then stands still."""
+        partition = shard.partition
+        if self._fetched_to.get(partition, 0) <= shard.next_offset:
+            self._stood_at.pop(partition, None)
+        elif self._stood_at.get(partition) != shard.next_offset:
+            self._stood_at[partition] = shard.next_offset
+        else:
+            _REWINDS.labels(self._job.service).inc()
+            log.warning("input_skipped_by_faust", partition=partition, offset=shard.next_offset)
+            await self._seek(shard)
+
+    async def _seek(self, shard: Shard[S]) -> None:
+        tp = TP(self._source, shard.partition)
+        while shard.owned:
+            try:
+                position = shard.next_offset
+                first = (await self._consumer.earliest_offsets(tp))[tp]
+                end = (await self._consumer.highwaters(tp))[tp]
+                if position == shard.next_offset and not first <= position <= end:
+                    raise CannotStart(
+                        f"{tp.topic} partition {tp.partition} holds offsets {first} to {end}, but the saved "
+                        f"position is {position}: going on would lose input"
+                    )
+                if shard.owned:
+                    self._fetched_to.pop(shard.partition, None)
+                    await self._consumer.seek_wait({tp: shard.next_offset})
+                return
+            except (KafkaError, TimeoutError) as error:
+                log.warning("seek_failed", partition=shard.partition, error=type(error).__name__)
+                await asyncio.sleep(0.5)
+
+    def _store(self, partition: int) -> PartitionStore:
+        if partition not in self._stores:
+            path = self._settings.state_dir / self._job.service / f"partition-{partition}"
+            try:
+                store = PartitionStore(path, self._topic_ids[self._job.changelog])
+            except Exception as error:
+                self._host.stop(error)
+                raise
+            store.discard_if_stale(now_ms())
+            self._stores[partition] = store
+        return self._stores[partition]
+
+
+def _change(record: Any) -> Change:
+    if record.value is None:
+        return Change(record.key, dict(record.headers).get(VERSION_HEADER, _NEWEST), None)
+    return Change(record.key, version_of(record.value), record.value)

@@ -1,0 +1,78 @@
+"""A partition's entries as of now: unsaved changes, over a bounded cache, over RocksDB."""
+
+from collections import OrderedDict
+from dataclasses import replace
+from typing import Generic
+
+from splitroute_common.durable.entry import Change, Entry, S, version_of
+from splitroute_common.durable.store import UPKEEP, PartitionStore
+from splitroute_schemas.topics import REWRITE_AFTER_MS
+
+# The first byte of a changelog key says what it is.
+STATE = b"s"
+CLAIM = b"c"
+PARKED_INPUT = b"p"
+POSITION = b"@"
+
+_UPKEEP_KEYS_MAX = 500
+
+
+class Entries(Generic[S]):
+    def __init__(self, store: PartitionStore, cache_size: int) -> None:
+        self._store = store
+        self._cache_size = cache_size
+        self._cache: OrderedDict[bytes, Entry[S]] = OrderedDict()
+        self._changed: dict[bytes, Entry[S]] = {}
+        self._saving: dict[bytes, Entry[S]] = {}
+        self._expired: set[bytes] = set()
+
+    @property
+    def unsaved(self) -> int:
+        return len(self._changed)
+
+    def get(self, key: bytes) -> Entry[S] | None:
+        entry = self._changed.get(key) or self._saving.get(key) or self._cache.get(key)
+        if entry is None and (value := self._store.get(key)) is not None:
+            entry = Entry.unpack(value)
+        return entry
+
+    def put(self, key: bytes, entry: Entry[S], now_ms: int) -> None:
+        """An empty entry stays until its upkeep, so that a replay still finds the offset that emptied it."""
+        entry.upkeep_ms = entry.upkeep_ms or now_ms + REWRITE_AFTER_MS
+        self._changed[key] = entry
+        self._expired.discard(key)
+
+    def keep_up(self, now_ms: int) -> None:
+        for key in self._store.take_due(UPKEEP, now_ms, _UPKEEP_KEYS_MAX):
+            entry = self.get(key)
+            if entry is not None and 0 < entry.upkeep_ms <= now_ms:
+                self._changed[key] = replace(entry, revision=entry.revision + 1, upkeep_ms=0)
+                if entry.empty:
+                    self._expired.add(key)
+
+    def begin_save(self) -> list[Change]:
+        """In an order that is safe to cut short anywhere."""
+        self._saving, self._changed = self._changed, {}
+        changes = []
+        for key, entry in sorted(self._saving.items(), key=_save_order):
+            value = entry.pack()
+            changes.append(Change(key, version_of(value), None if key in self._expired else value))
+        self._expired = set()
+        return changes
+
+    def end_save(self) -> None:
+        for key, entry in self._saving.items():
+            self._cache.pop(key, None)
+            if entry.state is not None:
+                self._cache[key] = entry
+        self._saving = {}
+        while len(self._cache) > self._cache_size:
+            self._cache.popitem(last=False)
+
+
+def _save_order(item: tuple[bytes, Entry[S]]) -> int:
+    """A parked input is written before the entry that points to it, and cleared after; the position comes last."""
+    key, entry = item
+    if key[:1] == PARKED_INPUT:
+        return 2 if entry.empty else 0
+    return 3 if key == POSITION else 1

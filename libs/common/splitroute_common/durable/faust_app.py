@@ -1,0 +1,220 @@
+"""Everything that touches Faust. It supplies group membership, the agent and changelog recovery.
+
+Left alone, Faust acknowledges an input whose handler raised, drops queued records in a rebalance, and commits
+offsets apart from its tables. So it is given no say over positions or writes. The private names used here
+are pinned with Faust's and aiokafka's versions, and each has a test.
+"""
+
+import asyncio
+import dataclasses
+from collections.abc import Mapping, Sequence
+from typing import Any, Protocol
+
+import faust
+import uvloop
+from aiokafka import ConsumerRecord, TopicPartition
+from aiokafka.errors import KafkaError
+from faust.app.base import BootStrategy
+from faust.stores import memory
+from faust.transport.drivers import aiokafka as driver
+from faust.types import TP
+
+from splitroute_common.durable.job import Job
+from splitroute_common.kafka.pacer import Pacer
+from splitroute_common.logs import log
+from splitroute_common.settings import AgentSettings
+
+_COMMIT_TIMEOUT_S = 5
+
+
+class Guard(Protocol):
+    """What Faust's parts report to."""
+
+    async def wait_for_room(self) -> None: ...
+    def fetched(self, partition: int, next_offset: int) -> None: ...
+    def receive(self, partition: int, records: Sequence[ConsumerRecord]) -> None: ...
+    def recovered_to(self, partition: int) -> int: ...
+    def recover(self, partition: int, records: Sequence[ConsumerRecord]) -> None: ...
+    async def open_shards(self) -> None: ...
+    async def hand_over(self) -> None: ...
+
+
+class _ConsumerThread(driver.AIOKafkaConsumerThread):
+    pacer: Pacer
+
+    def _create_consumer(self, loop: asyncio.AbstractEventLoop) -> Any:
+        self.client = super()._create_consumer(loop)
+        return self.client
+
+    async def on_start(self) -> None:
+        await super().on_start()
+        fetch = self.client._fetcher._proc_fetch_request
+
+        # Waiting before the request, not after it, lets the batch gather at the broker and adds no second wait.
+        async def gather_then_fetch(*arguments: Any) -> Any:
+            if wait_s := self.pacer.wait_s():
+                await asyncio.sleep(wait_s)
+            return await fetch(*arguments)
+
+        self.client._fetcher._proc_fetch_request = gather_then_fetch
+
+    async def _fetch_records(self, *arguments: Any, **options: Any) -> Any:
+        fetched = await super()._fetch_records(*arguments, **options)
+        if fetched:
+            self.pacer.passed(sum(map(len, fetched.values())))
+        return fetched
+
+    async def commit_as(self, generation: int, positions: Mapping[TP, int]) -> bool:
+        if self.client._coordinator.generation != generation:
+            return False
+        try:
+            async with asyncio.timeout(_COMMIT_TIMEOUT_S):
+                await self.client.commit({TopicPartition(*tp): position for tp, position in positions.items()})
+        except (KafkaError, TimeoutError) as error:
+            log.warning("position_not_committed", error=type(error).__name__)
+            return False
+        return bool(self.client._coordinator.generation == generation)
+
+
+class Consumer(driver.Consumer):
+    """Hands on each fetch as one message, so that Faust's cost is paid for each batch and not for each record."""
+
+    app: "App"
+    _thread: _ConsumerThread
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self._generation: int | None = None
+        self._revocations = 0
+        self._changelog_ends: dict[int, int] = {}
+        self._recovering: set[TP] = set()
+
+    def recovered_partitions(self) -> set[int] | None:
+        """The input partitions that are ours, once every one's changelog has been read to its end; until then None."""
+        if self._generation is None:
+            return None
+        ours = {tp.partition for tp in self.app.assignor.assigned_actives() if not self._is_changelog_tp(tp)}
+        ends, recovered_to = self._changelog_ends, self.app.guard.recovered_to
+        return ours if all(p in ends and recovered_to(p) >= ends[p] - 1 for p in ours) else None
+
+    async def commit_positions(self, positions: Mapping[TP, int]) -> bool:
+        """True only if the group still has this process as the member that was given these partitions."""
+        if self._generation is None:
+            return False
+        commit = self._thread.commit_as(self._generation, positions)
+        return await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(commit, self._thread.thread_loop))
+
+    async def on_partitions_revoked(self, revoked: set[TP]) -> None:
+        self._revocations += 1
+        self._changelog_ends.clear()
+        self._recovering.clear()
+        await self.app.guard.hand_over()
+        self._generation = None
+        await super().on_partitions_revoked(revoked)
+
+    async def on_partitions_assigned(self, assigned: set[TP], generation_id: int = 0) -> None:
+        self._generation = generation_id
+        await super().on_partitions_assigned(assigned, generation_id)
+
+    async def highwaters(self, *partitions: TP) -> Mapping[TP, int]:
+        asked_in = self._revocations, self._generation
+        ends = await super().highwaters(*partitions)
+        if asked_in == (self._revocations, self._generation) and self._generation is not None:
+            self._changelog_ends.update({tp.partition: end for tp, end in ends.items() if self._is_changelog_tp(tp)})
+        return ends
+
+    async def seek_wait(self, partitions: Mapping[TP, int]) -> None:
+        revocations = self._revocations
+        await super().seek_wait(partitions)
+        if revocations == self._revocations:
+            self._recovering.update(tp for tp in partitions if self._is_changelog_tp(tp))
+
+    async def perform_seek(self) -> None:
+        """Faust would go to the committed offsets here, at the end of a recovery. Ours are in the state."""
+        await self.app.guard.open_shards()
+
+    def _new_consumer_thread(self) -> _ConsumerThread:
+        thread = _ConsumerThread(self, loop=self.loop, thread_loop=uvloop.new_event_loop(), beacon=self.beacon)
+        thread.pacer = Pacer(self.app.gather_s_max)
+        return thread
+
+    async def _getmany(self, active_partitions: set[TP] | None, timeout: float) -> Any:  # noqa: ASYNC109
+        await self.app.guard.wait_for_room()
+        messages = {}
+        for tp, records in (await super()._getmany(active_partitions, timeout)).items():
+            self._read_offset.pop(tp, None)  # or Faust would drop what is fetched again after a seek
+            if not self._is_changelog_tp(tp):
+                self.app.guard.fetched(tp.partition, records[-1].offset + 1)
+                messages[tp] = [dataclasses.replace(records[-1], key=None, value=records)]
+            elif tp in self._recovering:
+                # Stored here, ahead of the queues that Faust empties. It sees the last record, to follow progress.
+                self.app.guard.recover(tp.partition, records)
+                messages[tp] = records[-1:]
+        return messages
+
+
+class _Transport(driver.Transport):
+    Consumer = Consumer
+
+
+class _Store(memory.Store[bytes, bytes]):
+    """Tells Faust's recovery where to begin. The data is in the guard's RocksDB."""
+
+    app: "App"
+
+    def persisted_offset(self, tp: TP) -> int:
+        return self.app.guard.recovered_to(tp.partition)
+
+    def apply_changelog_batch(self, *_: Any, **__: Any) -> None:
+        """`Consumer` has already stored these."""
+
+
+class _Table(faust.Table[bytes, bytes]):
+    def _new_store(self) -> _Store:
+        return _Store("memory://", self.app, self, table_name=self.name, loop=self.loop)
+
+
+class _ConsumeOnly(BootStrategy):
+    enable_kafka_producer = False
+    enable_web = False
+
+
+class App(faust.App):
+    guard: Guard
+    gather_s_max: float
+
+    BootStrategy = _ConsumeOnly
+
+    def _new_transport(self) -> _Transport:
+        return _Transport(self.conf.broker_consumer, self)
+
+
+def build_app(settings: AgentSettings, job: Job[Any], guard: Guard) -> App:
+    app = App(
+        f"{settings.topic_prefix}.{job.service}",
+        broker=[f"kafka://{server.strip()}" for server in settings.kafka_bootstrap_servers.split(",")],
+        datadir=settings.state_dir / job.service,
+        Table=_Table,
+        key_serializer="raw",
+        value_serializer="raw",
+        web_enabled=False,
+        topic_allow_declare=False,
+        topic_disable_leader=True,
+        topic_partitions=settings.partitions,
+        table_standby_replicas=settings.standby_replicas,
+        broker_session_timeout=settings.session_timeout_s,
+        broker_heartbeat_interval=min(1.0, settings.session_timeout_s / 3),
+        stream_recovery_delay=0,
+        stream_wait_empty=False,
+        loop=asyncio.get_running_loop(),
+    )
+    app.guard, app.gather_s_max = guard, job.gather_s_max
+    changelog = app.topic(settings.name_of(job.changelog), acks=False, allow_empty=True, maxsize=131_072)
+    app.Table("state", changelog_topic=changelog)
+
+    async def apply(stream: Any) -> None:
+        async for event in stream.events():
+            guard.receive(event.message.partition, event.message.value)
+
+    app.agent(app.topic(settings.name_of(job.source), acks=False), name=job.service)(apply)
+    return app

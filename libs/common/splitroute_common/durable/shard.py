@@ -1,0 +1,188 @@
+"""One partition while this process owns it: the position in its input, and the state of its keys."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from typing import Generic
+
+from prometheus_client import Counter
+
+from splitroute_common.durable import parking
+from splitroute_common.durable.entries import CLAIM, POSITION, STATE, Entries
+from splitroute_common.durable.entry import NOTHING_PARKED, Change, Entry, S
+from splitroute_common.durable.job import Input, Job, Step
+from splitroute_common.durable.saved import SourceTopic
+from splitroute_common.durable.store import PartitionStore
+from splitroute_common.durable.timers import Timers
+from splitroute_common.kafka.producer import Outgoing
+from splitroute_common.logs import about, log
+from splitroute_common.settings import CannotStart
+from splitroute_schemas import topics
+from splitroute_schemas.codec import Decoder, UnreadableRecord, encode
+from splitroute_schemas.news import Alert, Resume
+
+_FAULTS = Counter("splitroute_input_faults", "Inputs that could not be read or applied", ["service"])
+
+_resumes = Decoder(Resume)
+_source_topics = Decoder(SourceTopic)
+
+
+class Shard(Generic[S]):
+    def __init__(
+        self,
+        job: Job[S],
+        partition: int,
+        store: PartitionStore,
+        *,
+        source_id: str,
+        cache_size: int,
+        send: Callable[[Outgoing], None],
+    ) -> None:
+        self.partition = partition
+        self.store = store
+        self.owned = True
+        self._job = job
+        self._send = send
+        self._source = SourceTopic(topic_id=source_id)
+        self._entries: Entries[S] = Entries(store, cache_size)
+        self._timers = Timers(store, self._entries)
+        self._unfinished: dict[int, None] = {}
+        saved = self._entries.get(POSITION)
+        if saved is not None and _source_topics.decode(saved.body) != self._source:
+            raise CannotStart(
+                f"the {job.source.name} topic is not the one that the saved state was read from: "
+                "it was deleted and created again, or these are another cluster's brokers"
+            )
+        self.next_offset = self.saved_position = saved.offset if saved else 0
+        self.parked_keys = store.parked_count()
+        store.rescan()
+
+    @property
+    def unsaved(self) -> int:
+        return self._entries.unsaved
+
+    def apply(self, records: Iterable[Input], now_ms: int) -> None:
+        """Applies a record only at exactly the next offset: any other is a repeat, or lies past a gap."""
+        for record in records:
+            if record.offset == self.next_offset:
+                self._apply(record, now_ms)
+                self.next_offset += 1
+
+    def tick(self, now_ms: int) -> None:
+        for key in self._timers.due(now_ms):
+            self._job.ring(self, key[len(STATE) :], now_ms)
+        self._entries.keep_up(now_ms)
+
+    def state(self, key: bytes) -> S | None:
+        entry = self._entries.get(STATE + key)
+        return None if entry is None else self._decoded(entry)
+
+    def update(self, key: bytes, state: S | None, due_ms: int, now_ms: int) -> None:
+        """Changes an existing key outside any input. A crash may undo it, and a replay will not repeat it."""
+        before = self._entries.get(STATE + key)
+        if before is not None:
+            self._put(key, before, Entry(before.offset, before.revision + 1, due_ms, state=state), now_ms)
+
+    def hold(self, offset: int) -> None:
+        """Keeps the saved position from passing an input whose work goes on after `Job.apply` has returned."""
+        self._unfinished[offset] = None
+
+    def release(self, offset: int) -> None:
+        del self._unfinished[offset]
+
+    def claim(self, name: bytes, offset: int, keep_until_ms: int) -> bool:
+        """False if the name is already claimed. A claim counts only once a checkpoint has confirmed it."""
+        if self._entries.get(CLAIM + name) is not None:
+            return False
+        self._entries.put(CLAIM + name, Entry(offset, upkeep_ms=keep_until_ms), keep_until_ms)
+        return True
+
+    def begin_save(self, now_ms: int) -> list[Change]:
+        position = next(iter(self._unfinished), self.next_offset)
+        if not self._entries.unsaved and position == self.saved_position:
+            return []
+        # Always written, and last: recovery waits for a changelog's final record, which must never be a removal.
+        before = self._entries.get(POSITION)
+        revision = before.revision + 1 if before is not None and before.offset == position else 0
+        self._entries.put(POSITION, Entry(position, revision, body=encode(self._source)), now_ms)
+        self.saved_position = position
+        return self._entries.begin_save()
+
+    def end_save(self, changes: list[Change], last_offset: int, now_ms: int) -> None:
+        # If another writer's records lie in between, the next recovery must still read them.
+        unbroken = self.store.read_to + len(changes) == last_offset
+        self.store.write(changes, last_offset if unbroken else None, now_ms)
+        self._entries.end_save()
+
+    def _apply(self, record: Input, now_ms: int) -> None:
+        before = self._entries.get(STATE + record.key)
+        if before is not None and before.offset >= record.offset:
+            return
+        entry: Entry[S] = before or Entry(record.offset)
+        if self._job.parks and _resumes.reads(record.value or b""):
+            after = self._resume(entry, record, now_ms)
+        elif entry.parked:
+            after = parking.park(self._entries, entry, record, now_ms)
+        else:
+            stepped = self._step(entry, record, record.offset)
+            after = stepped or (parking.park(self._entries, entry, record, now_ms) if self._job.parks else entry)
+        if after is not entry:
+            after.offset, after.revision, after.upkeep_ms = record.offset, 0, 0
+            self._put(record.key, entry, after, now_ms)
+
+    def _step(self, entry: Entry[S], record: Input, at_offset: int) -> Entry[S] | None:
+        """The entry after one input, or None if the input failed, in which case none of its outputs is sent."""
+        try:
+            state = self._decoded(entry)
+            step: Step[S] = self._job.apply(self, state, record)
+        except Exception as error:
+            self._report(record, at_offset, error)
+            return None
+        for output in step.outputs:
+            self._send(output)
+        if step.state is state:
+            return entry
+        return Entry(at_offset, due_ms=step.due_ms, state=step.state)
+
+    def _resume(self, entry: Entry[S], resume: Input, now_ms: int) -> Entry[S]:
+        try:
+            drop_first = _resumes.decode(resume.value).drop_first
+        except UnreadableRecord as error:
+            self._report(resume, resume.offset, error)
+            return entry
+        last, inputs = entry.parked_last, parking.waiting(self._entries, resume.key, entry)
+        if not inputs:
+            return entry
+        entry = replace(entry, parked_first=NOTHING_PARKED, parked_last=NOTHING_PARKED)
+        for record in inputs:
+            stepped = entry if drop_first and record is inputs[0] else self._step(entry, record, resume.offset)
+            if stepped is None:
+                return replace(entry, parked_first=record.offset, parked_last=last)
+            entry = stepped
+            parking.clear(self._entries, record, resume.offset, now_ms)
+        return entry
+
+    def _put(self, key: bytes, before: Entry[S], after: Entry[S], now_ms: int) -> None:
+        self._entries.put(STATE + key, after, now_ms)
+        self.parked_keys += after.parked - before.parked
+        if after.due_ms != before.due_ms or before.parked:
+            self._timers.moved(STATE + key, after.due_ms, now_ms)
+
+    def _decoded(self, entry: Entry[S]) -> S | None:
+        if entry.state is None and entry.body:
+            entry.state = self._job.states.decode(entry.body)
+        return entry.state
+
+    def _report(self, record: Input, at_offset: int, error: Exception) -> None:
+        job, key = self._job, record.key[:200].decode(errors="backslashreplace")
+        name = "input_parked" if job.parks else "input_set_aside"
+        place = f"{job.source.name} partition {self.partition}, offset {record.offset}"
+        _FAULTS.labels(job.service).inc()
+        log.error(name, place=place, exc_info=error, **about(key))
+        alert = Alert(
+            id=f"{job.service}/{self.partition}/{at_offset}",
+            name=name,
+            key=key,
+            at_ms=record.timestamp_ms,
+            message=f"{job.service} could not apply {place}: {type(error).__name__}: {error}"[:500],
+        )
+        self._send(Outgoing(topics.STRAYS, alert.id.encode(), encode(alert)))

@@ -1,0 +1,137 @@
+"""One partition's copy of its changelog in RocksDB, with indexes by time."""
+
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import rocksdict
+
+from splitroute_common.durable.entry import Change, Entry, version_of
+from splitroute_common.settings import CannotStart
+from splitroute_schemas.topics import DAY_MS, TOMBSTONE_RETENTION_MS
+
+# Keys from "~" on are local, and never in the changelog.
+TIMERS = b"~t"
+UPKEEP = b"~u"
+PARKED = b"~p"
+_READ_TO = b"~offset"
+_CURRENT_AT = b"~current"
+_CHANGELOG_ID = b"~changelog"
+
+_MEGABYTE = 1 << 20
+_BLOCK_CACHE = rocksdict.Cache(16 * _MEGABYTE)
+
+
+class PartitionStore:
+    def __init__(self, path: Path, changelog_id: str) -> None:
+        path.mkdir(parents=True, exist_ok=True)
+        self._db = rocksdict.Rdict(str(path), _options())
+        self._scanned_to: dict[bytes, bytes] = {}
+        if self._db.get(_CHANGELOG_ID, changelog_id.encode()) != changelog_id.encode():
+            raise CannotStart(
+                f"{path} was built from another changelog topic than the one in Kafka. It may be the only copy "
+                "of that state: check the brokers and the topic prefix, or move it away to start without it"
+            )
+        self._db.put(_CHANGELOG_ID, changelog_id.encode())
+        self.read_to = self._number(_READ_TO, -1)
+
+    def get(self, key: bytes) -> bytes | None:
+        value: bytes | None = self._db.get(key)
+        return value
+
+    def write(self, changes: Iterable[Change], read_to: int | None = None, current_at_ms: int = 0) -> None:
+        """All or nothing. `read_to` is the changelog offset up to which nothing is then missing here."""
+        batch = rocksdict.WriteBatch(raw_mode=True)
+        written: dict[bytes, bytes | None] = {}
+        for key, version, value in changes:
+            held = written[key] if key in written else self._db.get(key)
+            if held is not None:
+                if version_of(held) > version:
+                    continue
+                for index, item in _index_items(key, held):
+                    batch.delete(index + item)
+            written[key] = value
+            if value is None:
+                batch.delete(key)
+                continue
+            batch.put(key, value)
+            for index, item in _index_items(key, value):
+                batch.put(index + item, b"")
+                if item < self._scanned_to.get(index, b""):
+                    self._scanned_to[index] = item
+        if read_to is not None:
+            batch.put(_READ_TO, b"%d" % read_to)
+            batch.put(_CURRENT_AT, b"%d" % max(current_at_ms, self._number(_CURRENT_AT, 0)))
+        self._db.write(batch)
+        if read_to is not None:
+            self.read_to = read_to
+
+    def discard_if_stale(self, now_ms: int) -> None:
+        """Kafka forgets a removal after a while, and a copy older than that would keep the key for ever."""
+        if self._number(_CURRENT_AT, 0) < now_ms - TOMBSTONE_RETENTION_MS + DAY_MS:
+            batch = rocksdict.WriteBatch(raw_mode=True)
+            batch.delete_range(b"", b"\xff")
+            batch.put(_CHANGELOG_ID, self._db.get(_CHANGELOG_ID))
+            batch.put(_READ_TO, b"-1")
+            batch.put(_CURRENT_AT, b"%d" % now_ms)
+            self._db.write(batch)
+            self.read_to = -1
+
+    def rescan(self) -> None:
+        self._scanned_to.clear()
+
+    def take_due(self, index: bytes, now_ms: int, limit: int) -> list[bytes]:
+        """Keys whose time in that index has come, each given once until it is written again or `rescan` is called."""
+        end = _time(now_ms + 1)
+        start = self._scanned_to.get(index, b"")
+        if limit <= 0 or start >= end:
+            return []
+        items = list(islice(self._items(index, start, end), limit))
+        self._scanned_to[index] = items[-1] + b"\0" if len(items) == limit else end
+        return [item[8:] for item in items]
+
+    def parked_count(self) -> int:
+        return sum(1 for _ in self._items(PARKED, b"", b"\xff"))
+
+    def close(self) -> None:
+        self._db.close()
+
+    def _items(self, index: bytes, start: bytes, end: bytes) -> Iterator[bytes]:
+        # The bound keeps RocksDB from wading through every deleted item that lies beyond it.
+        options: Any = rocksdict.ReadOptions()
+        options.set_iterate_upper_bound(index + end)
+        for key in self._db.keys(from_key=index + start, read_opt=options):
+            assert isinstance(key, bytes)
+            yield key[len(index) :]
+
+    def _number(self, key: bytes, default: int) -> int:
+        value = self._db.get(key)
+        return default if value is None else int(value)
+
+
+def _time(milliseconds: int) -> bytes:
+    return milliseconds.to_bytes(8, "big")
+
+
+def _index_items(key: bytes, value: bytes) -> Iterator[tuple[bytes, bytes]]:
+    entry: Entry[Any] = Entry.unpack(value)
+    if entry.parked:
+        yield PARKED, key
+    elif entry.due_ms:
+        yield TIMERS, _time(entry.due_ms) + key
+    if entry.upkeep_ms:
+        yield UPKEEP, _time(entry.upkeep_ms) + key
+
+
+def _options() -> rocksdict.Options:
+    options = rocksdict.Options(raw_mode=True)
+    options.create_if_missing(True)
+    options.set_write_buffer_size(4 * _MEGABYTE)
+    options.set_max_open_files(256)
+    options.set_keep_log_file_num(2)
+    table = rocksdict.BlockBasedOptions()
+    table.set_bloom_filter(10, False)
+    table.set_block_cache(_BLOCK_CACHE)
+    options.set_block_based_table_factory(table)
+    return options

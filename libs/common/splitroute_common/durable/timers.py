@@ -1,0 +1,40 @@
+"""Which keys' timers should ring now."""
+
+from typing import Generic
+
+from splitroute_common.durable.entries import Entries
+from splitroute_common.durable.entry import S
+from splitroute_common.durable.store import TIMERS, PartitionStore
+
+RING_AGAIN_MS = 10_000
+
+# Sooner than this, a timer could come due before a checkpoint has put it in the index.
+_NEAR_MS = 2000
+_RINGING_MAX = 5000
+
+
+class Timers(Generic[S]):
+    def __init__(self, store: PartitionStore, entries: Entries[S]) -> None:
+        self._store = store
+        self._entries = entries
+        self._ring_at_ms: dict[bytes, int] = {}
+
+    def moved(self, key: bytes, due_ms: int, now_ms: int) -> None:
+        if 0 < due_ms < now_ms + _NEAR_MS:
+            self._ring_at_ms[key] = due_ms
+        else:
+            self._ring_at_ms.pop(key, None)
+
+    def due(self, now_ms: int) -> list[bytes]:
+        for key in self._store.take_due(TIMERS, now_ms, _RINGING_MAX - len(self._ring_at_ms)):
+            self._ring_at_ms.setdefault(key, 0)
+        ringing = []
+        for key in [key for key, at_ms in self._ring_at_ms.items() if at_ms <= now_ms]:
+            entry = self._entries.get(key)
+            due_ms = 0 if entry is None or entry.parked else entry.due_ms
+            if 0 < due_ms <= now_ms:
+                self._ring_at_ms[key] = now_ms + RING_AGAIN_MS
+                ringing.append(key)
+            else:
+                self.moved(key, due_ms, now_ms)
+        return ringing
