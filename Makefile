@@ -8,7 +8,7 @@ UV := uv
 endif
 RUN := $(UV) run
 
-.PHONY: demo test lint bench format
+.PHONY: demo test lint bench format schemas
 
 demo: $(BOOTSTRAP)
 	$(RUN) splitroute demo
@@ -24,6 +24,9 @@ lint: $(BOOTSTRAP)
 
 bench: $(BOOTSTRAP)
 	$(RUN) python bench/run.py
+
+schemas: $(BOOTSTRAP)
+	$(RUN) python -m splitroute_cli.schemas
 
 format: $(BOOTSTRAP)
 	$(RUN) ruff check --fix-only

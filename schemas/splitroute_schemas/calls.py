@@ -66,7 +66,10 @@ class CreateTransfer(Call, kw_only=True):
 
 
 class FetchTransfers(Call, kw_only=True):
+    """Reads the order's too: it is not documented whether a payment's list includes them."""
+
     payment_id: str
+    razorpay_order_id: str
 
 
 class FetchTransfer(Call, kw_only=True):
@@ -123,3 +126,19 @@ class SetBank(Call, kw_only=True):
 class FetchAccount(Call, kw_only=True):
     account_id: str
     product_id: str
+
+
+# These go to the refund agent, so that a backlog of transfers never delays a customer's money.
+REFUND_CALLS = (ReverseTransfer, CreateRefund, FetchRefund, CreditWallet)
+
+# These do no harm when made twice or late. Every other call is claimed first, and made at most once.
+REPEATABLE_CALLS = (
+    CreateOrder,
+    ReleaseTransfer,
+    FetchPayment,
+    FetchPayments,
+    FetchTransfer,
+    FetchTransfers,
+    FetchRefund,
+    FetchAccount,
+)

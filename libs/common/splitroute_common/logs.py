@@ -3,6 +3,7 @@
 import logging
 import sys
 import time
+from typing import BinaryIO
 
 import msgspec
 import structlog
@@ -20,7 +21,7 @@ def about(key: str) -> dict[str, str]:
     return {"payee" if is_payee_key(key) else "order_id": key}
 
 
-def configure(service: str, level: str) -> None:
+def configure(service: str, level: str, file: BinaryIO | None = None) -> None:
     structlog.configure(
         processors=[
             structlog.processors.add_log_level,
@@ -29,7 +30,7 @@ def configure(service: str, level: str) -> None:
             lambda _logger, _method, fields: msgspec.json.encode({"service": service, **fields}, enc_hook=str),
         ],
         wrapper_class=structlog.make_filtering_bound_logger(level),
-        logger_factory=structlog.BytesLoggerFactory(sys.stderr.buffer),
+        logger_factory=structlog.BytesLoggerFactory(file or sys.stderr.buffer),
         cache_logger_on_first_use=True,
     )
     # Libraries never log below a warning: their debug lines hold record contents, and cost time to build.

@@ -190,6 +190,7 @@ class App(faust.App):
 
 
 def build_app(settings: AgentSettings, job: Job[Any], guard: Guard) -> App:
+    settings.state_dir.mkdir(parents=True, exist_ok=True)
     app = App(
         f"{settings.topic_prefix}.{job.service}",
         broker=[f"kafka://{server.strip()}" for server in settings.kafka_bootstrap_servers.split(",")],

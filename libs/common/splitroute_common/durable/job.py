@@ -1,6 +1,5 @@
 """What a service gives the durable agent."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Generic, NamedTuple
 
@@ -31,7 +30,7 @@ class Step(NamedTuple, Generic[S]):
     outputs: Sequence[Outgoing] = ()
 
 
-class Job(ABC, Generic[S]):
+class Job(Generic[S]):
     service: str
     source: Topic
     changelog: Topic
@@ -40,18 +39,16 @@ class Job(ABC, Generic[S]):
     parks: bool = False
     gather_s_max: float = 0.01
 
-    @abstractmethod
     def apply(self, shard: "Shard[S]", state: S | None, record: Input) -> Step[S]:
         """Called once for each input, in order, and again after a crash. Must not change `state`."""
+        raise NotImplementedError
 
     def ring(self, shard: "Shard[S]", key: bytes, now_ms: int) -> None:
         """Called when a key's timer is due, and again at intervals until its `due_ms` has moved."""
         raise NotImplementedError(f"{self.service} set a timer that it cannot handle")
 
-    @abstractmethod
     async def wait_for_room(self) -> None:
         """Returns when the job can take more input."""
 
-    @abstractmethod
     async def finish(self) -> None:
         """Completes the work in hand, before the last checkpoint."""

@@ -64,9 +64,9 @@ class Producer:
     ) -> None:
         self._client = confluent_kafka.Producer(
             client_config(settings)
+            | ({"enable.gapless.guarantee": True} if timeout_s is None else {})
             | {
                 "enable.idempotence": True,
-                "enable.gapless.guarantee": timeout_s is None,
                 "acks": "all",
                 "partitioner": "murmur2_random",  # Java's, so that other clients agree on a key's partition
                 "linger.ms": 1,

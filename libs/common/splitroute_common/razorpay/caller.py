@@ -1,0 +1,170 @@
+"""Carries out the engine's calls: many orders' at once, one order's in turn, and each write at most once."""
+
+import asyncio
+from collections import deque
+from collections.abc import Awaitable, Callable, Mapping
+from contextlib import AbstractAsyncContextManager
+from typing import Any, NamedTuple
+
+from prometheus_client import Counter, Gauge
+
+from splitroute_common.clock import now_ms
+from splitroute_common.durable.agent import DurableAgent
+from splitroute_common.durable.job import Input, Job, Step
+from splitroute_common.durable.shard import Shard
+from splitroute_common.host import Host
+from splitroute_common.kafka.producer import Outgoing, Producer
+from splitroute_common.logs import about, log
+from splitroute_common.razorpay.errors import OutcomeUnknown, RazorpayError
+from splitroute_common.razorpay.lane import Lane
+from splitroute_common.razorpay.text import safe_text
+from splitroute_common.settings import AgentSettings, RazorpaySettings
+from splitroute_schemas import topics
+from splitroute_schemas.calls import REPEATABLE_CALLS, Call, CallResult, CreditWallet, Outcome
+from splitroute_schemas.codec import Decoder, encode
+from splitroute_schemas.news import Alert
+from splitroute_schemas.policy import HOUR_MS, MINUTE_MS
+from splitroute_schemas.record import Record
+from splitroute_schemas.topics import Topic
+
+# Takes the order's or payee's key and the call. Raises a RazorpayError, or returns what it learnt.
+Handler = Callable[[str, Any], Awaitable[CallResult]]
+
+CLAIM_KEPT_MS = HOUR_MS
+
+_WAITING_CALLS_MAX = 10_000
+_FINISH_TIMEOUT_S = 20
+_CALLS = Counter("splitroute_gateway_calls", "Calls for the engine, by outcome", ["call", "outcome"])
+_PAUSED = Gauge("splitroute_lane_paused", "1 while an outage at Razorpay holds calls back", ["service"])
+
+
+class CallerSettings(AgentSettings, RazorpaySettings):
+    pass
+
+
+class _Waiting(NamedTuple):
+    shard: Shard[Record]
+    offset: int
+    call: Call
+
+
+def result_of(call: Call, outcome: Outcome = "done", error: str = "", **learnt: Any) -> CallResult:
+    return CallResult(dispatch_id=call.dispatch.id, outcome=outcome, error=error and safe_text(error), **learnt)
+
+
+async def attempt(handler: Handler, key: str, call: Call) -> tuple[CallResult, RazorpayError | None]:
+    try:
+        async with asyncio.timeout(call.dispatch.timeout_ms / 1000):
+            return await handler(key, call), None
+    except RazorpayError as error:
+        failure = error
+    except TimeoutError:
+        failure = OutcomeUnknown("Razorpay did not answer in time", outage=True)
+    except Exception as error:
+        log.error("call_crashed", call=type(call).__name__, exc_info=error, **about(key))
+        failure = OutcomeUnknown(f"the agent failed with {type(error).__name__}")
+    return result_of(call, failure.outcome, str(failure)), failure
+
+
+class Caller(Job[Record]):
+    """Its only state is its claims. Its position is the oldest call whose result has not been sent."""
+
+    states = Decoder[Record]()
+
+    def __init__(
+        self,
+        host: Host,
+        settings: CallerSettings,
+        producer: Producer,
+        *,
+        source: Topic,
+        changelog: Topic,
+        handlers: Mapping[type[Call], Handler],
+    ) -> None:
+        self.service, self.source, self.changelog = source.readers[0], source, changelog
+        self._host = host
+        self._producer = producer
+        self._handlers = handlers
+        self._calls = Decoder[Call](*handlers)
+        self._lane = Lane(settings.razorpay_concurrency, settings.razorpay_calls_per_second, self._report_outage)
+        self._agent = DurableAgent(host, settings, self, producer)
+        self._queues: dict[bytes, deque[_Waiting]] = {}
+        self._waiting = 0
+        self._calling = 0
+        self._finishing = False
+        _PAUSED.labels(self.service).set_function(lambda: self._lane.paused)
+
+    def running(self) -> AbstractAsyncContextManager[None]:
+        return self._agent.running()
+
+    def apply(self, shard: Shard[Record], state: Record | None, record: Input) -> Step[Record]:
+        key, call = record.key.decode(), self._calls.decode(record.value)
+        shard.hold(record.offset)
+        self._waiting += 1
+        if record.key not in self._queues:
+            self._queues[record.key] = deque()
+            self._host.spawn(self._work_through(key))
+        self._queues[record.key].append(_Waiting(shard, record.offset, call))
+        return Step(state)
+
+    async def wait_for_room(self) -> None:
+        while self._waiting > _WAITING_CALLS_MAX:  # noqa: ASYNC110
+            await asyncio.sleep(0.05)
+
+    async def finish(self) -> None:
+        """Lets the calls that have begun end, so that a deploy leaves no outcome unknown."""
+        self._finishing = True
+        for _ in range(_FINISH_TIMEOUT_S * 20):
+            if not self._calling:
+                return
+            await asyncio.sleep(0.05)
+
+    async def _work_through(self, key: str) -> None:
+        queue = self._queues[key.encode()]
+        while queue:
+            shard, offset, call = queue.popleft()
+            result = await self._carry_out(shard, offset, key, call) if shard.owned else None
+            self._waiting -= 1
+            if result is None:
+                continue  # left for the partition's next owner
+            self._producer.send(Outgoing(topics.INBOX, key.encode(), encode(result)))
+            shard.release(offset)
+            _CALLS.labels(type(call).__name__, result.outcome).inc()
+            if result.outcome != "done":
+                log.warning(
+                    "call_failed", call=type(call).__name__, outcome=result.outcome, error=result.error, **about(key)
+                )
+        del self._queues[key.encode()]
+
+    async def _carry_out(self, shard: Shard[Record], offset: int, key: str, call: Call) -> CallResult | None:
+        handler, deadline_ms = self._handlers[type(call)], call.dispatch.deadline_ms
+        if isinstance(call, CreditWallet):  # does not go to Razorpay, so it need not wait for it
+            return await handler(key, call)
+        has_turn = await self._lane.enter((deadline_ms - now_ms()) / 1000)
+        self._calling += 1
+        try:
+            if self._finishing or not shard.owned:
+                return None
+            if not isinstance(call, REPEATABLE_CALLS):
+                name, forgotten_ms = f"{key} {call.dispatch.id}".encode(), deadline_ms + CLAIM_KEPT_MS
+                if now_ms() > forgotten_ms - 10 * MINUTE_MS or not shard.claim(name, offset, forgotten_ms):
+                    return result_of(call, "unknown", "the call may have been made before a restart")
+                if not await self._agent.checkpoints.confirm(shard):
+                    return None
+            # The claim is ours alone, so a call that we do not make now is never made.
+            if not has_turn or now_ms() > deadline_ms:
+                return result_of(call, "expired", "the call's turn did not come in time")
+            result, failure = await attempt(handler, key, call)
+            self._lane.report(failure)
+            return result
+        finally:
+            self._calling -= 1
+            if has_turn:
+                self._lane.leave()
+
+    def _report_outage(self, error: RazorpayError) -> None:
+        at_ms = now_ms()
+        message = f"{self.service} is holding its calls back until Razorpay works again: {safe_text(str(error))}"
+        alert = Alert(id=f"{self.service}/outage/{at_ms}", name="gateway_outage", key="", at_ms=at_ms, message=message)
+        log.error("gateway_outage", error=message)
+        self._producer.send(Outgoing(topics.STRAYS, alert.id.encode(), encode(alert)))

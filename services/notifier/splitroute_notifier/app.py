@@ -1,0 +1,113 @@
+"""Queues each event in its key's outbox, and works the outboxes off apart from the stream."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from prometheus_client import Counter
+
+from splitroute_common.clock import now_ms
+from splitroute_common.durable.agent import DurableAgent
+from splitroute_common.durable.job import Input, Job, Step
+from splitroute_common.durable.shard import Shard
+from splitroute_common.host import Host
+from splitroute_common.http import http_client
+from splitroute_common.kafka.producer import Outgoing, Producer
+from splitroute_common.logs import about, log
+from splitroute_common.settings import comma_separated, load
+from splitroute_notifier import outbox
+from splitroute_notifier.outbox import Notice, Outbox
+from splitroute_notifier.settings import NotifierSettings
+from splitroute_notifier.webhooks import NotDelivered, WebhookChannel
+from splitroute_schemas import topics
+from splitroute_schemas.codec import Decoder, encode
+from splitroute_schemas.events import PaymentEvent
+from splitroute_schemas.news import Alert
+
+_SENDERS = 64
+# Beyond this many keys in line, an outbox is left to its timer, so a slow platform costs disk and not memory.
+_KEYS_IN_LINE_MAX = 10_000
+_NOTICES = Counter("splitroute_notices", "Attempts to notify, by outcome", ["channel", "outcome"])
+
+
+class Notifier(Job[Outbox]):
+    service = "notifier"
+    source = topics.PAYMENT_EVENTS
+    changelog = topics.NOTIFIER_STATE
+    states = Decoder(Outbox)
+    gather_s_max = 0.1
+
+    def __init__(
+        self, host: Host, settings: NotifierSettings, producer: Producer, channel: WebhookChannel | None
+    ) -> None:
+        self._host = host
+        self._producer = producer
+        self._channel = channel
+        self._wanted = settings.wanted_events()
+        self._first_retry_ms = round(settings.webhook_first_retry_seconds * 1000)
+        self._events = Decoder(PaymentEvent)
+        self._in_line: set[tuple[Shard[Outbox], bytes]] = set()
+        self._senders = asyncio.Semaphore(_SENDERS)
+
+    def apply(self, shard: Shard[Outbox], state: Outbox | None, record: Input) -> Step[Outbox]:
+        if self._channel is None:
+            return Step(state)
+        event = self._events.decode(record.value)
+        if self._wanted and event.name not in self._wanted:
+            return Step(state)
+        state = outbox.queued(state, event, now_ms())
+        self.ring(shard, record.key, now_ms())
+        return Step(state, state.due_ms)
+
+    def ring(self, shard: Shard[Outbox], key: bytes, now_ms: int) -> None:
+        if self._channel and (shard, key) not in self._in_line and len(self._in_line) < _KEYS_IN_LINE_MAX:
+            self._in_line.add((shard, key))
+            self._host.spawn(self._work_off(self._channel, shard, key))
+
+    async def finish(self) -> None:
+        """Gives what is being sent a moment to end, so that a deploy seldom repeats a notice."""
+        for _ in range(100):
+            if not self._in_line:
+                return
+            await asyncio.sleep(0.05)
+
+    async def _work_off(self, channel: WebhookChannel, shard: Shard[Outbox], key: bytes) -> None:
+        async with self._senders:
+            while shard.owned and (state := shard.state(key)) and state.due_ms <= now_ms():
+                notice = next((notice for notice in state.notices if notice.due_ms <= now_ms()), None)
+                after = None if notice is None else await self._send(channel, shard, key, notice)
+                shard.update(key, after, after.due_ms if after else 0, now_ms())
+        self._in_line.discard((shard, key))
+
+    async def _send(self, channel: WebhookChannel, shard: Shard[Outbox], key: bytes, notice: Notice) -> Outbox:
+        failure, event = "", notice.event
+        try:
+            await channel.send(event)
+        except NotDelivered as error:
+            failure = str(error)
+            log.warning("notice_not_delivered", sequence=event.sequence, error=failure, **about(event.key))
+        _NOTICES.labels("webhook", "failed" if failure else "delivered").inc()
+        state = shard.state(key) or Outbox()  # more may have been queued meanwhile
+        if failure and not outbox.is_last_try(notice):
+            return outbox.postponed(state, notice, now_ms(), self._first_retry_ms)
+        if failure:
+            alert = Alert(
+                id=f"notifier/{event.key}/{event.sequence}",
+                name="notification_failed",
+                key=event.key,
+                at_ms=now_ms(),
+                message=f"gave up sending the webhook for {event.name}: {failure}",
+            )
+            self._producer.send(Outgoing(topics.STRAYS, alert.id.encode(), encode(alert)))
+        return outbox.without(state, notice)
+
+
+@asynccontextmanager
+async def service(host: Host) -> AsyncIterator[None]:
+    settings = load(NotifierSettings)
+    producer = Producer(host, settings)
+    async with http_client(_SENDERS) as http:
+        url, secret = settings.webhook_url, settings.webhook_secret
+        channel = WebhookChannel(http, str(url), comma_separated(secret)) if url and secret else None
+        async with DurableAgent(host, settings, Notifier(host, settings, producer, channel), producer).running():
+            yield

@@ -1,0 +1,70 @@
+"""The Faust agent around `decide`: decode, decide, encode."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from prometheus_client import Counter
+
+from splitroute_common.durable.agent import DurableAgent
+from splitroute_common.durable.job import Input, Job, Step
+from splitroute_common.durable.shard import Shard
+from splitroute_common.host import Host
+from splitroute_common.kafka.producer import Outgoing, Producer
+from splitroute_common.logs import about, log
+from splitroute_common.settings import AgentSettings, load
+from splitroute_engine.decide import INPUT_TYPES, State, decide
+from splitroute_engine.order.state import Order
+from splitroute_engine.payee.state import Payee
+from splitroute_engine.turn import Answer, Output
+from splitroute_schemas import topics
+from splitroute_schemas.calls import REFUND_CALLS, Call
+from splitroute_schemas.codec import Decoder, encode
+from splitroute_schemas.events import PayeeAccount, PaymentEvent
+from splitroute_schemas.news import TimerFired
+
+_EVENTS = Counter("splitroute_events", "Events decided, replays included", ["name"])
+
+
+class Engine(Job[State]):
+    service = "split-engine"
+    source = topics.INBOX
+    changelog = topics.ENGINE_STATE
+    states = Decoder[State](Order, Payee)
+    parks = True
+
+    def __init__(self, producer: Producer) -> None:
+        self._producer = producer
+        self._inputs = Decoder(*INPUT_TYPES)
+
+    def apply(self, shard: Shard[State], state: State | None, record: Input) -> Step[State]:
+        key, given = record.key.decode(), self._inputs.decode(record.value)
+        decision = decide(key, state, given, record.timestamp_ms)
+        outgoing = [_addressed(record.key, output) for output in decision.outputs]
+        if names := [output.name for output in decision.outputs if isinstance(output, PaymentEvent)]:
+            log.info("decided", input=type(given).__name__, events=names, offset=record.offset, **about(key))
+            for name in names:
+                _EVENTS.labels(name).inc()
+        return Step(decision.state, decision.due_ms, outgoing)
+
+    def ring(self, shard: Shard[State], key: bytes, now_ms: int) -> None:
+        self._producer.send(Outgoing(topics.INBOX, key, encode(TimerFired(at_ms=now_ms)), shard.partition))
+
+
+def _addressed(key: bytes, output: Output) -> Outgoing:
+    if isinstance(output, PaymentEvent):
+        return Outgoing(topics.PAYMENT_EVENTS, key, encode(output))
+    if isinstance(output, Answer):
+        caller = output.caller
+        return Outgoing(topics.REPLIES, caller.request_id.encode(), encode(output.reply), caller.reply_partition)
+    if isinstance(output, Call):
+        lane = topics.REFUND_COMMANDS if isinstance(output, REFUND_CALLS) else topics.TRANSFER_COMMANDS
+        return Outgoing(lane, key, encode(output))
+    return Outgoing(topics.PAYEE_ACCOUNTS if isinstance(output, PayeeAccount) else topics.STRAYS, key, encode(output))
+
+
+@asynccontextmanager
+async def service(host: Host) -> AsyncIterator[None]:
+    settings = load(AgentSettings)
+    producer = Producer(host, settings)
+    async with DurableAgent(host, settings, Engine(producer), producer).running():
+        yield

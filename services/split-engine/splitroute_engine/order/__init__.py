@@ -1,0 +1,1 @@
+"""The money rules of one order."""

@@ -1,0 +1,58 @@
+"""Applies what comes from Razorpay to an order: webhooks, and the results of our own calls."""
+
+from splitroute_engine import work
+from splitroute_engine.order import capture, checkout, refund, transfer_news, transfers, wallet
+from splitroute_engine.order.postings import OrderTurn
+from splitroute_engine.order.state import Dispute, Order
+from splitroute_schemas.calls import CallResult
+from splitroute_schemas.facts import DisputeFact, Facts
+from splitroute_schemas.news import GatewayNews
+
+# Every fact is also idempotent by itself, so forgetting an old id is harmless.
+_EVENT_IDS_KEPT = 50
+
+
+def concerns(order: Order, news: GatewayNews) -> bool:
+    """Notes can be forged, so only a Razorpay id that the order holds ties a webhook to it."""
+    return any(order.checkout(gateway_id) or order.payment(gateway_id) for gateway_id in news.owner_ids())
+
+
+def apply_webhook(turn: OrderTurn, news: GatewayNews) -> None:
+    order = turn.state
+    if news.event_id not in order.event_ids:
+        order.event_ids = [*order.event_ids, news.event_id][-_EVENT_IDS_KEPT:]
+        _observe(turn, news, from_webhook=True)
+
+
+def apply_result(turn: OrderTurn, result: CallResult) -> None:
+    concluded = work.conclude(turn, result, turn.state.policy.timing)
+    if concluded is not None and concluded.kind == checkout.CREATE_ORDER:
+        checkout.created(turn, result)
+    _observe(turn, result, from_webhook=False)
+    if concluded is None:
+        return
+    if concluded.kind == refund.CREATE:
+        refund.concluded(turn, concluded, result)
+    elif concluded.kind == wallet.CREDIT:
+        wallet.concluded(turn, concluded, result)
+    else:
+        transfers.concluded(turn, concluded, result)
+
+
+def _observe(turn: OrderTurn, facts: Facts, *, from_webhook: bool) -> None:
+    for payment in facts.payments:
+        capture.observe(turn, payment)
+    for transfer in facts.transfers:
+        transfer_news.observe(turn, transfer, from_webhook=from_webhook)
+    for returned in facts.refunds:
+        refund.observe(turn, returned, from_webhook=from_webhook)
+    for dispute in facts.disputes:
+        _dispute(turn, dispute)
+
+
+def _dispute(turn: OrderTurn, fact: DisputeFact) -> None:
+    seen = Dispute(id=fact.id, status=fact.status)
+    if seen not in turn.state.disputes:
+        turn.state.disputes.append(seen)
+        message = f"a dispute on the payment is {fact.status}: answer it in Razorpay's dashboard"
+        turn.alert("payment_disputed", message, fact.amount_paise, fact.id, status=fact.status)

@@ -1,0 +1,58 @@
+"""Placing an order, and changing it before it is paid."""
+
+from splitroute_engine.order import checkout
+from splitroute_engine.order.postings import OrderTurn
+from splitroute_engine.order.split import check_amounts, split
+from splitroute_engine.order.state import NOBODY, Order, Share
+from splitroute_engine.turn import Refusal
+from splitroute_schemas.calls import Recipient
+from splitroute_schemas.commands import PlaceOrder, Terms
+from splitroute_schemas.events import payee_key
+
+
+def new_order(key: str, command: PlaceOrder, now_ms: int) -> Order:
+    return Order(key=key, terms=command.terms, policy=command.policy, placed_ms=now_ms)
+
+
+def place(turn: OrderTurn, command: PlaceOrder) -> None:
+    order, terms = turn.state, command.terms
+    check_amounts(terms)
+    is_new = order.sequence == 0
+    if not is_new:
+        if terms == order.terms:
+            return
+        _check_change(order, terms)
+    before, parts = split(order.terms, order.policy), split(terms, order.policy)
+    if parts != before or terms.restaurant_id != order.terms.restaurant_id:
+        checkout.supersede(turn)
+    if terms.restaurant_id != order.terms.restaurant_id or terms.payment_method != order.terms.payment_method:
+        order.status, order.answer, order.answered_ms = "pending", "", 0
+    order.terms, order.placed_ms = terms, turn.now_ms
+
+    ride = order.share("delivery")
+    restaurant = Recipient(payee_key=payee_key("restaurant", terms.restaurant_id), version=0, account_id="")
+    order.shares = [
+        Share(
+            kind="restaurant", payee=restaurant, amount_paise=parts.restaurant, transfer_paise=parts.restaurant_transfer
+        )
+    ]
+    if terms.fulfilment == "delivery":
+        driver = ride.payee if ride else NOBODY
+        order.shares.append(
+            Share(kind="delivery", payee=driver, amount_paise=parts.driver, transfer_paise=parts.driver_transfer)
+        )
+    else:
+        order.driver_id = ""
+    turn.emit("order_placed" if is_new else "order_changed", parts.total)
+
+
+def _check_change(order: Order, terms: Terms) -> None:
+    if order.is_canceled:
+        raise Refusal("ORDER_CANCELED", "a canceled order cannot be changed")
+    if order.paid_ms:
+        raise Refusal("ALREADY_PAID", "a paid order cannot be changed")
+    if order.is_picked_up:
+        raise Refusal("ALREADY_PICKED_UP", "an order cannot be changed once it is picked up")
+    debit = order.terms.customer_id, order.terms.amounts.wallet
+    if order.wallet_debited and (terms.customer_id, terms.amounts.wallet) != debit:
+        raise Refusal("WALLET_ALREADY_DEBITED", "the wallet's part cannot change once it is debited", "amounts.wallet")

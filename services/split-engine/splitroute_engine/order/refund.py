@@ -1,0 +1,150 @@
+"""Returning a payment in full: a canceled order's, or one that the order never accepted."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from splitroute_engine.order.postings import OrderTurn
+from splitroute_engine.order.receipts import receipt
+from splitroute_engine.order.state import Order, Payment, Refund
+from splitroute_engine.turn import Work
+from splitroute_engine.work import Need, find
+from splitroute_schemas.calls import CallResult, CreateRefund, FetchRefund
+from splitroute_schemas.facts import RefundFact
+
+CREATE = "create_refund"
+
+
+def unrefunded_paise(order: Order, payment: Payment) -> int:
+    """What the gateway has not yet agreed to return."""
+    return payment.amount_paise - sum(
+        r.amount_paise for r in order.refunds if r.payment_id == payment.id and r.is_accepted
+    )
+
+
+def latest_attempt(order: Order, payment: Payment) -> Refund | None:
+    return next((r for r in reversed(order.refunds) if r.payment_id == payment.id and r.receipt), None)
+
+
+def plan(turn: OrderTurn) -> None:
+    order = turn.state
+    for payment in order.payments:
+        if not order.must_return(payment):
+            continue
+        owed, attempt = unrefunded_paise(order, payment), latest_attempt(order, payment)
+        if attempt and attempt.status == "requested" and attempt.amount_paise != owed and not _was_sent(order, attempt):
+            attempt.status = "void"  # somebody has refunded part of it by hand
+        if owed > 0 and (attempt is None or attempt.status not in ("requested", "failed")):
+            _request(turn, payment, owed, is_first=attempt is None)
+
+
+def needs(order: Order) -> Iterator[Need]:
+    timing = order.policy.timing
+    for refund in order.refunds:
+        if refund.status == "requested":
+            create = partial(
+                CreateRefund,
+                payment_id=refund.payment_id,
+                amount_paise=refund.amount_paise,
+                receipt=refund.receipt,
+                speed=refund.speed,
+                known_refund_ids=[r.razorpay_id for r in order.refunds if r.razorpay_id],
+            )
+            # The refund comes out of our balance, so the shares come back first; but the customer waits only so long.
+            waits = _has_live_transfers(order, refund.payment_id)
+            not_before_ms = refund.requested_ms + timing.call_deadline_ms if waits else 0
+            yield Need(CREATE, refund.receipt, create, not_before_ms=not_before_ms)
+        elif refund.status == "pending" or refund.unsure:
+            fetch = partial(FetchRefund, refund_id=refund.razorpay_id)
+            yield Need("fetch_refund", refund.razorpay_id, fetch, delay_ms=timing.first_poll_ms)
+
+
+def observe(turn: OrderTurn, fact: RefundFact, *, from_webhook: bool) -> None:
+    order = turn.state
+    if order.payment(fact.payment_id) is None:
+        return
+    refund = next((r for r in order.refunds if r.razorpay_id == fact.id), None) or _first_seen(turn, fact)
+    if fact.status not in ("pending", "processed", "failed"):
+        refund.unsure = True
+    elif fact.status == "pending" or fact.status == refund.status:
+        refund.unsure = refund.unsure and from_webhook
+    elif refund.status != "pending" and from_webhook:
+        refund.unsure = True  # webhooks come in any order, so only a fetch can overturn an ending
+    else:
+        _ended(turn, refund, fact)
+
+
+def concluded(turn: OrderTurn, work: Work, result: CallResult) -> None:
+    """Called after the result's facts have been applied."""
+    order = turn.state
+    refund = next(r for r in order.refunds if r.receipt == work.subject)
+    payment = order.payment(refund.payment_id)
+    if refund.status != "requested" or result.outcome != "refused" or payment is None:
+        return
+    if refund.amount_paise != unrefunded_paise(order, payment):
+        refund.status = "void"
+    else:
+        _fail(turn, refund, result.error)
+
+
+def _request(turn: OrderTurn, payment: Payment, amount_paise: int, *, is_first: bool) -> None:
+    order = turn.state
+    refund = Refund(
+        payment_id=payment.id,
+        receipt=receipt(f"order_refund_{order.key}", 1 + sum(1 for r in order.refunds if r.receipt), "_"),
+        amount_paise=amount_paise,
+        speed=order.policy.refund_speed,
+        requested_ms=turn.now_ms,
+    )
+    order.refunds.append(refund)
+    turn.emit("refund_requested", amount_paise, payment.id, receipt=refund.receipt)
+    released = (t for t in order.transfers if t.status == "released" and t.is_live)
+    if is_first and any(order.payment_behind(t.source) is payment for t in released):
+        _fail(turn, refund, "a transfer was already released, so a person must decide who bears the refund")
+
+
+def _first_seen(turn: OrderTurn, fact: RefundFact) -> Refund:
+    order = turn.state
+    ours = (r for r in order.refunds if r.receipt and not r.razorpay_id and r.payment_id == fact.payment_id)
+    refund = next((r for r in ours if r.receipt == fact.receipt), None)
+    if refund is None:
+        refund = Refund(payment_id=fact.payment_id, amount_paise=fact.amount_paise, requested_ms=turn.now_ms)
+        order.refunds.append(refund)
+    refund.razorpay_id, refund.amount_paise = fact.id, fact.amount_paise
+    refund.status, refund.error, refund.accepted_ms = "pending", "", turn.now_ms
+    payment = order.payment(fact.payment_id)
+    if refund.receipt or payment is None or payment.status != "captured":
+        turn.emit("refund_created", fact.amount_paise, fact.id)
+    else:
+        turn.alert("refund_made_outside", "a refund was made outside splitroute", fact.amount_paise, fact.id)
+    return refund
+
+
+def _ended(turn: OrderTurn, refund: Refund, fact: RefundFact) -> None:
+    had_failed, refund.unsure = refund.status == "failed", False
+    if fact.status == "failed":
+        _fail(turn, refund, "the bank did not take the refund")
+        return
+    refund.status, refund.error = "processed", ""
+    if had_failed:
+        message = "a refund that had failed has now gone through: make sure that it is not repaid another way"
+        turn.alert("refund_processed", message, fact.amount_paise, fact.id, speed=fact.speed)
+    else:
+        turn.emit("refund_processed", fact.amount_paise, fact.id, speed=fact.speed)
+
+
+def _fail(turn: OrderTurn, refund: Refund, error: str) -> None:
+    refund.status, refund.error = "failed", error
+    message = f"the customer has not been refunded: {error}"
+    turn.alert("refund_failed", message, refund.amount_paise, refund.razorpay_id, error=error)
+
+
+def _was_sent(order: Order, refund: Refund) -> bool:
+    work = find(order, CREATE, refund.receipt)
+    return work is not None and (work.dispatch_id > 0 or work.ever_unknown)
+
+
+def _has_live_transfers(order: Order, payment_id: str) -> bool:
+    payment = order.payment(payment_id)
+    return any(
+        t.is_live and t.status != "released" and order.payment_behind(t.source) is payment for t in order.transfers
+    )

@@ -1,0 +1,32 @@
+"""Where each share stands: on a transfer, or owed as a payable."""
+
+from splitroute_engine.order.state import Order, Share, Transfer
+
+
+def stands_for_share(order: Order, transfer: Transfer) -> bool:
+    payment = order.payment_behind(transfer.source)
+    return transfer.role == "share" and payment is not None and not order.must_return(payment)
+
+
+def must_come_back(order: Order, transfer: Transfer) -> bool:
+    """Neither this nor `stands_for_share` holds until we know which payment the transfer came from."""
+    payment = order.payment_behind(transfer.source)
+    return payment is not None and (transfer.role == "surplus" or order.must_return(payment))
+
+
+def transfer_of(order: Order, share: Share) -> Transfer | None:
+    return next((t for t in order.transfers if t.kind == share.kind and stands_for_share(order, t)), None)
+
+
+def awaits_transfer(order: Order, share: Share) -> bool:
+    return share.transfer_paise > 0 and not share.payable_reason and transfer_of(order, share) is None
+
+
+def payable_paise(order: Order, share: Share) -> int:
+    """The part that no transfer covers. It is owed once the share is earned."""
+    if order.is_canceled:
+        return 0
+    transfer = transfer_of(order, share)
+    if transfer is not None:
+        return share.amount_paise - (transfer.net_paise if transfer.is_live else 0)
+    return share.amount_paise - (0 if share.payable_reason else share.transfer_paise)

@@ -1,0 +1,86 @@
+"""Who gets what of an order, and how much of it the online payment can carry."""
+
+from typing import NamedTuple
+
+from splitroute_engine.turn import BrokenInvariant, Refusal
+from splitroute_schemas.commands import Amounts, Terms
+from splitroute_schemas.policy import OrderPolicy
+
+GATEWAY_MINIMUM_PAISE = 100
+
+
+class Split(NamedTuple):
+    """Paise. The platform's share is negative when it funds more of a discount, or of the driver, than it takes."""
+
+    total: int
+    online: int
+    restaurant: int
+    driver: int
+    platform: int
+    restaurant_transfer: int
+    driver_transfer: int
+
+
+def total_of(amounts: Amounts) -> int:
+    charges = amounts.food + amounts.packaging + amounts.delivery + amounts.tip
+    return charges + amounts.handling_fee + amounts.additional_charge + amounts.tax - amounts.discount
+
+
+def platform_parts(terms: Terms, policy: OrderPolicy) -> dict[str, int]:
+    """The platform's share, by the account that each part is booked to."""
+    amounts = terms.amounts
+    return {
+        "platform_fees": amounts.handling_fee + amounts.additional_charge,
+        "tax_to_remit": amounts.tax if policy.platform_remits_tax else 0,
+        "delivery_margin": amounts.delivery - _driver_pay(amounts),
+        "platform_discounts": -amounts.platform_discount,
+    }
+
+
+def split(terms: Terms, policy: OrderPolicy) -> Split:
+    amounts = terms.amounts
+    ride = _driver_pay(amounts) + amounts.tip
+    driver = ride if terms.fulfilment == "delivery" else 0
+    restaurant = amounts.food + amounts.packaging - (amounts.discount - amounts.platform_discount) + ride - driver
+    restaurant += 0 if policy.platform_remits_tax else amounts.tax
+    platform = sum(platform_parts(terms, policy).values())
+    total = total_of(amounts)
+    online = total - amounts.wallet if terms.payment_method == "online" else 0
+    # The online payment funds the driver and the platform before the restaurant.
+    driver_transfer = _transferable(min(driver, online))
+    restaurant_transfer = _transferable(min(restaurant, online - driver - max(platform, 0)))
+    if restaurant + driver + platform != total or restaurant_transfer + driver_transfer > max(online, 0):
+        raise BrokenInvariant("the shares do not fit the order")
+    return Split(total, online, restaurant, driver, platform, restaurant_transfer, driver_transfer)
+
+
+def check_amounts(terms: Terms) -> None:
+    amounts, total = terms.amounts, total_of(terms.amounts)
+    if amounts.platform_discount > amounts.discount:
+        raise _mismatch("amounts.platform_discount", f"is more than the whole discount of {amounts.discount}")
+    if amounts.discount - amounts.platform_discount > amounts.food + amounts.packaging:
+        raise _mismatch("amounts.discount", "takes more from the restaurant than its food and packaging")
+    if total < 0:
+        raise _mismatch("amounts.discount", "is more than all the charges together")
+    if amounts.wallet > total:
+        raise _mismatch("amounts.wallet", f"is more than the order's total of {total}")
+    if terms.expected_total_paise not in (None, total):
+        raise _mismatch("expected_total_paise", f"is {terms.expected_total_paise}, but the amounts add up to {total}")
+    if terms.payment_method == "online" and 0 < total - amounts.wallet < GATEWAY_MINIMUM_PAISE:
+        raise Refusal(
+            "AMOUNT_TOO_SMALL",
+            f"{total - amounts.wallet} paise is left to pay online, and Razorpay takes no less than one rupee",
+            "amounts.wallet" if amounts.wallet else "amounts",
+        )
+
+
+def _driver_pay(amounts: Amounts) -> int:
+    return amounts.delivery if amounts.driver_pay is None else amounts.driver_pay
+
+
+def _transferable(amount_paise: int) -> int:
+    return amount_paise if amount_paise >= GATEWAY_MINIMUM_PAISE else 0
+
+
+def _mismatch(field: str, complaint: str) -> Refusal:
+    return Refusal("AMOUNTS_DO_NOT_ADD_UP", f"{field} {complaint}", field)

@@ -1,0 +1,191 @@
+"""Everything that is known about an order. Its statuses, books and next steps are all derived from this."""
+
+from typing import Literal
+
+from splitroute_engine.turn import Subject
+from splitroute_schemas.calls import Recipient
+from splitroute_schemas.commands import Caller, Terms
+from splitroute_schemas.events import Posting, Wallet
+from splitroute_schemas.policy import OrderPolicy
+from splitroute_schemas.record import Record
+
+OrderStatus = Literal["pending", "confirmed", "processing", "handover", "picked_up", "delivered", "canceled"]
+ShareKind = Literal["restaurant", "delivery"]
+
+NOBODY = Recipient(payee_key="", version=0, account_id="")
+
+
+class Checkout(Record, kw_only=True):
+    """One Razorpay order. It can be paid for ever, even once it is superseded. `transfer_paise` rides on it."""
+
+    number: int
+    status: Literal["requested", "open", "superseded", "failed"] = "requested"
+    amount_paise: int
+    transfer_paise: int
+    restaurant: Recipient
+    created_ms: int
+    razorpay_order_id: str = ""
+    is_second_try: bool = False
+
+
+class Payment(Record, kw_only=True):
+    """`claimed` is the word of the customer's app. `unsure` asks for the payment to be fetched."""
+
+    id: str
+    razorpay_order_id: str
+    status: Literal["created", "authorized", "failed", "captured", "lapsed"] = "created"
+    amount_paise: int = 0
+    fee_paise: int | None = None
+    claimed: bool = False
+    unsure: bool = False
+    seen_ms: int
+
+
+class Share(Record, kw_only=True):
+    """What one payee gets. Whatever its transfer does not cover is a payable.
+
+    `transfer_paise` is the part that the online payment can fund. `payable_reason` says why it will not.
+    """
+
+    kind: ShareKind
+    payee: Recipient
+    amount_paise: int
+    transfer_paise: int
+    payable_reason: str = ""
+    earned: bool = False
+    settled: bool = False
+
+
+class Transfer(Record, kw_only=True):
+    """`role` is `share` while it stands for one, `surplus` once it never can, and `outside` if we did not make it.
+
+    `requested` may or may not exist at the gateway, and `void` was never found there.
+    """
+
+    reference: str
+    kind: str
+    role: Literal["share", "surplus", "outside"] = "share"
+    status: Literal["requested", "void", "created", "failed", "on_hold", "released"] = "requested"
+    payee: Recipient
+    source: str
+    razorpay_id: str = ""
+    amount_paise: int
+    reversed_paise: int = 0
+    fee_paise: int = 0
+    error: str = ""
+    unsure: bool = False
+    retried_until_ms: int = 0
+
+    @property
+    def net_paise(self) -> int:
+        return self.amount_paise - self.reversed_paise
+
+    @property
+    def moved_money(self) -> bool:
+        return self.status in ("on_hold", "released")
+
+    @property
+    def is_live(self) -> bool:
+        """Whether it holds part of the payment, or is about to."""
+        return self.status not in ("void", "failed") and self.net_paise > 0
+
+
+class Refund(Record, kw_only=True):
+    """One attempt to return money from one payment. One that we did not make has no `receipt`."""
+
+    payment_id: str
+    receipt: str = ""
+    status: Literal["requested", "void", "pending", "processed", "failed"] = "requested"
+    razorpay_id: str = ""
+    amount_paise: int
+    speed: str = ""
+    error: str = ""
+    unsure: bool = False
+    requested_ms: int
+    accepted_ms: int = 0
+
+    @property
+    def is_accepted(self) -> bool:
+        return self.status in ("pending", "processed")
+
+
+class Credit(Record, kw_only=True):
+    """Money for one of the customer's wallets. It counts once the platform has confirmed it."""
+
+    id: str
+    wallet: Wallet
+    amount_paise: int
+    published: bool = False
+    confirmed_ms: int = 0
+
+
+class Dispute(Record, kw_only=True):
+    id: str
+    status: str
+
+
+class Order(Subject, kw_only=True):
+    """`payment_id` is the payment that counts as this order's; any other that is captured goes back."""
+
+    terms: Terms
+    policy: OrderPolicy
+    status: OrderStatus = "pending"
+    placed_ms: int
+    paid_ms: int = 0
+    payment_id: str = ""
+    wallet_debited: bool = False
+    answer: Literal["", "yes", "no"] = ""
+    answered_ms: int = 0
+    warned: bool = False
+    grace_until_ms: int = 0
+    driver_id: str = ""
+    canceled_by: str = ""
+    cancel_reason: str = ""
+    shares: list[Share] = []
+    checkouts: list[Checkout] = []
+    payments: list[Payment] = []
+    transfers: list[Transfer] = []
+    refunds: list[Refund] = []
+    credits: list[Credit] = []
+    disputes: list[Dispute] = []
+    awaiting_checkout: list[Caller] = []
+    twin_check_ms: int = 0
+    event_ids: list[str] = []
+    booked: list[Posting] = []
+
+    @property
+    def is_cash(self) -> bool:
+        return self.terms.payment_method == "cash_on_delivery"
+
+    @property
+    def is_canceled(self) -> bool:
+        return self.status == "canceled"
+
+    @property
+    def is_picked_up(self) -> bool:
+        return self.status in ("picked_up", "delivered")
+
+    @property
+    def is_complete(self) -> bool:
+        """Without a driver of the platform's, nothing need be reported after the food has left."""
+        return self.status == "delivered" or (self.is_picked_up and self.terms.fulfilment != "delivery")
+
+    def share(self, kind: str) -> Share | None:
+        return next((share for share in self.shares if share.kind == kind), None)
+
+    def payment(self, payment_id: str) -> Payment | None:
+        return next((payment for payment in self.payments if payment.id == payment_id), None)
+
+    def checkout(self, razorpay_order_id: str) -> Checkout | None:
+        return next((c for c in self.checkouts if razorpay_order_id and c.razorpay_order_id == razorpay_order_id), None)
+
+    def current_checkout(self) -> Checkout | None:
+        return self.checkouts[-1] if self.checkouts and self.checkouts[-1].status in ("requested", "open") else None
+
+    def payment_behind(self, source: str) -> Payment | None:
+        """The captured payment that a payment's or Razorpay order's id stands for."""
+        found = [p for p in self.payments if p.status == "captured" and source in (p.id, p.razorpay_order_id)]
+        return next((p for p in found if p.id == self.payment_id), found[0] if found else None)
+
+    def must_return(self, payment: Payment) -> bool:
+        return payment.status == "captured" and (payment.id != self.payment_id or self.is_canceled)

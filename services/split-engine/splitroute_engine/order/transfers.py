@@ -1,0 +1,138 @@
+"""Which transfers to create, release and take back."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from splitroute_engine.order import transfer_news
+from splitroute_engine.order.postings import OrderTurn
+from splitroute_engine.order.shares import awaits_transfer, must_come_back, stands_for_share, transfer_of
+from splitroute_engine.order.state import Order, Payment, Share, Transfer
+from splitroute_engine.turn import Work
+from splitroute_engine.work import Need, may_have_happened
+from splitroute_schemas.calls import (
+    CallResult,
+    CreateTransfer,
+    FetchTransfer,
+    FetchTransfers,
+    NewTransfer,
+    ReleaseTransfer,
+    ReverseTransfer,
+)
+
+CREATE = "create_transfer"
+RELEASE = "release_transfer"
+REVERSE = "reverse_transfer"
+TWIN_CHECK = "check_for_twins"
+
+
+def plan(turn: OrderTurn) -> None:
+    order = turn.state
+    for transfer in order.transfers:
+        if transfer.status == "requested" and must_come_back(order, transfer):
+            if not may_have_happened(order, CREATE, transfer.reference):
+                transfer.status, transfer.role = "void", "surplus"
+        elif transfer.retried_until_ms and turn.reached(transfer.retried_until_ms):
+            transfer_news.give_up(order, transfer)
+            turn.emit("transfer_retries_ended", transfer.amount_paise, transfer.razorpay_id)
+    payment = order.payment(order.payment_id)
+    for share in order.shares:
+        if payment and not order.is_canceled and share.payee.account_id and awaits_transfer(order, share):
+            _request(turn, share, payment)
+        if share.earned and not share.settled and not awaits_transfer(order, share):
+            transfer_now = transfer_of(order, share)
+            share.settled = transfer_now is None or transfer_now.status == "released" or not transfer_now.is_live
+
+
+def needs(order: Order) -> Iterator[Need]:
+    timing = order.policy.timing
+    for transfer in order.transfers:
+        payment = order.payment_behind(transfer.source)
+        if payment is None:
+            continue
+        fetch = partial(FetchTransfer, transfer_id=transfer.razorpay_id)
+        fetch_all = partial(FetchTransfers, payment_id=payment.id, razorpay_order_id=payment.razorpay_order_id)
+        share = order.share(transfer.kind)
+        if transfer.status == "requested":
+            create = None if must_come_back(order, transfer) else _creation(transfer)
+            yield Need(CREATE, transfer.reference, create, look=fetch_all, lag_ms=timing.list_lag_ms)
+        elif transfer.status == "created" or transfer.unsure:
+            yield Need("fetch_transfer", transfer.razorpay_id, fetch, delay_ms=timing.first_poll_ms)
+        elif transfer.retried_until_ms:
+            yield Need("watch_retries", transfer.razorpay_id, fetch_all, delay_ms=order.policy.capture_poll_ms)
+        elif transfer.status != "on_hold" or not transfer.net_paise:
+            continue
+        elif must_come_back(order, transfer):
+            reverse = partial(ReverseTransfer, transfer_id=transfer.razorpay_id, amount_paise=transfer.net_paise)
+            yield Need(REVERSE, transfer.razorpay_id, reverse, look=fetch, lag_ms=0)
+        elif share is not None and share.earned and stands_for_share(order, transfer):
+            release = partial(ReleaseTransfer, transfer_id=transfer.razorpay_id, recipient=transfer.payee)
+            yield Need(RELEASE, transfer.razorpay_id, release, look=fetch)
+    if order.twin_check_ms and (paid := order.payment(order.payment_id)):
+        check = partial(FetchTransfers, payment_id=paid.id, razorpay_order_id=paid.razorpay_order_id)
+        yield Need(TWIN_CHECK, str(order.twin_check_ms), check, not_before_ms=order.twin_check_ms)
+
+
+def schedule_twin_check(order: Order) -> bool:
+    """After any unknown, the lists are read once more when everything that was sent must have shown up in them."""
+    latest = max((w.doubt_until_ms for w in order.work if w.kind == CREATE and w.ever_unknown), default=0)
+    moved = latest > order.twin_check_ms
+    order.twin_check_ms = max(order.twin_check_ms, latest)
+    return moved
+
+
+def concluded(turn: OrderTurn, work: Work, result: CallResult) -> None:
+    """Called after the result's facts have been applied."""
+    order = turn.state
+    if work.kind == TWIN_CHECK and result.outcome == "done":
+        order.twin_check_ms = 0
+    transfer = next((t for t in order.transfers if work.subject in (t.reference, t.razorpay_id)), None)
+    if transfer is None:
+        return
+    if work.kind == REVERSE and result.outcome == "done":
+        transfer_news.reversed_to(turn, transfer, transfer.amount_paise)
+    elif result.outcome not in ("refused", "blocked"):
+        return
+    elif work.kind == CREATE and transfer.status == "requested":
+        no_account = result.outcome == "blocked" and transfer.kind == "delivery"
+        name = "driver_transfer_blocked_no_account" if no_account else "transfer_failed"
+        transfer_news.failed(turn, transfer, result.error, name)
+    elif work.kind in (RELEASE, REVERSE) and transfer.status == "on_hold" and transfer.net_paise and not transfer.error:
+        transfer.error = result.error
+        name = "transfer_release_failed" if work.kind == RELEASE else "transfer_reversal_failed"
+        message = f"the {transfer.kind} transfer is still on hold, and will be tried again: {result.error}"
+        turn.alert(name, message, transfer.net_paise, transfer.razorpay_id, transfer_type=transfer.kind)
+
+
+def _request(turn: OrderTurn, share: Share, payment: Payment) -> None:
+    order = turn.state
+    live = [t for t in order.transfers if t.is_live and order.payment_behind(t.source) is payment]
+    earlier = [t for t in live if t.kind == share.kind]
+    if any(t.status == "released" or t.error for t in earlier):
+        _owe(turn, share, "the transfer to the previous driver could not be taken back")
+    elif earlier:
+        return  # it must come back first
+    elif sum(t.net_paise for t in live) + share.transfer_paise > payment.amount_paise:
+        _owe(turn, share, "other transfers have used up the payment")
+    else:
+        order.transfers.append(
+            Transfer(
+                reference=f"payment-{len(order.transfers) + 1}",
+                kind=share.kind,
+                payee=share.payee,
+                source=payment.id,
+                amount_paise=share.transfer_paise,
+            )
+        )
+
+
+def _owe(turn: OrderTurn, share: Share, reason: str) -> None:
+    share.payable_reason = reason
+    message = f"the {share.kind} share will be owed as a payable: {reason}"
+    turn.alert("share_became_payable", message, share.transfer_paise, transfer_type=share.kind)
+
+
+def _creation(transfer: Transfer) -> partial[CreateTransfer]:
+    new = NewTransfer(
+        reference=transfer.reference, kind=transfer.kind, recipient=transfer.payee, amount_paise=transfer.amount_paise
+    )
+    return partial(CreateTransfer, payment_id=transfer.source, transfer=new)

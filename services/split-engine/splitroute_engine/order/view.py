@@ -1,0 +1,121 @@
+"""An order as its callers see it."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+import msgspec
+
+from splitroute_engine.order.refund import latest_attempt, unrefunded_paise
+from splitroute_engine.order.shares import payable_paise, transfer_of
+from splitroute_engine.order.split import total_of
+from splitroute_engine.order.state import Order, Refund, Share, Transfer
+
+_REFUND_STATUS = {"requested": "pending", "pending": "pending", "processed": "success", "failed": "failed"}
+
+
+def payment_status(order: Order) -> str:
+    if order.is_cash:
+        return "paid" if order.is_complete else "unpaid"
+    if not order.paid_ms:
+        claimed = not order.is_canceled and any(p.claimed and p.status != "captured" for p in order.payments)
+        return "processing" if claimed else "unpaid"
+    if order.is_canceled:
+        return _refund_status(order)
+    if all(share.settled for share in order.shares if share.kind == "restaurant" or share.amount_paise):
+        return "paid"
+    return "partially_released" if any(share.settled for share in order.shares) else "paid_held"
+
+
+def describe(order: Order) -> bytes:
+    terms, total = order.terms, total_of(order.terms.amounts)
+    payment, checkout = order.payment(order.payment_id), order.current_checkout()
+    return msgspec.json.encode(
+        {
+            "id": order.key,
+            "number": terms.number,
+            "order_status": order.status,
+            "payment_status": payment_status(order),
+            "payment_method": terms.payment_method,
+            "fulfilment": terms.fulfilment,
+            "customer_id": terms.customer_id,
+            "restaurant_id": terms.restaurant_id,
+            "driver_id": order.driver_id or None,
+            "zone": terms.zone or None,
+            "amounts": terms.amounts,
+            "total_paise": total,
+            "online_payable_paise": 0 if order.is_cash else total - terms.amounts.wallet,
+            "platform_share_paise": total - sum(share.amount_paise for share in order.shares),
+            "shares": [_share(order, share) for share in order.shares],
+            "razorpay_order_id": (checkout and checkout.razorpay_order_id) or None,
+            "razorpay_payment_id": order.payment_id or None,
+            "captured_amount_paise": payment.amount_paise if payment else 0,
+            "transfers": [_transfer(transfer) for transfer in order.transfers if transfer.status != "void"],
+            "refunds": [_refund(refund) for refund in order.refunds if refund.status != "void"],
+            "wallet_credits": [
+                {"id": c.id, "wallet": c.wallet, "amount_paise": c.amount_paise, "credited_at": _time(c.confirmed_ms)}
+                for c in order.credits
+            ],
+            "answer": order.answer or None,
+            "canceled_by": order.canceled_by or None,
+            "cancel_reason": order.cancel_reason or None,
+            "schedule_at": _time(terms.schedule_at_ms),
+            "paid_at": _time(order.paid_ms),
+            "updated_at": _time(order.updated_ms),
+            "sequence": order.sequence,
+        }
+    )
+
+
+def _refund_status(order: Order) -> str:
+    payment = order.payment(order.payment_id)
+    if payment is None:
+        return "refunded"
+    attempt = latest_attempt(order, payment)
+    if unrefunded_paise(order, payment) > 0:
+        return "refund_failed" if attempt and attempt.status == "failed" else "refund_pending"
+    waiting = any(r.payment_id == payment.id and r.status == "pending" for r in order.refunds)
+    return "refund_pending" if waiting else "refunded"
+
+
+def _share(order: Order, share: Share) -> dict[str, Any]:
+    payable, transfer = payable_paise(order, share), transfer_of(order, share)
+    return {
+        "type": share.kind,
+        "payee": share.payee.payee_key or None,
+        "amount_paise": share.amount_paise,
+        "transfer_paise": 0 if order.is_canceled else share.amount_paise - payable,
+        "payable_paise": payable,
+        "payable_reason": share.payable_reason or (payable and transfer and transfer.error) or None,
+        "earned": share.earned,
+    }
+
+
+def _transfer(transfer: Transfer) -> dict[str, Any]:
+    status = "reversed" if not transfer.net_paise else "created" if transfer.status == "requested" else transfer.status
+    return {
+        "type": transfer.kind or None,
+        "razorpay_transfer_id": transfer.razorpay_id or None,
+        "linked_account_id": transfer.payee.account_id,
+        "amount_paise": transfer.amount_paise,
+        "reversed_paise": transfer.reversed_paise,
+        "status": status,
+        "on_hold": status in ("created", "on_hold"),
+        "error_message": transfer.error or None,
+    }
+
+
+def _refund(refund: Refund) -> dict[str, Any]:
+    return {
+        "razorpay_refund_id": refund.razorpay_id or None,
+        "razorpay_payment_id": refund.payment_id,
+        "receipt": refund.receipt or None,
+        "amount_paise": refund.amount_paise,
+        "status": _REFUND_STATUS[refund.status],
+        "speed": refund.speed or None,
+        "gateway_refund_at": _time(refund.accepted_ms),
+        "error_message": refund.error or None,
+    }
+
+
+def _time(milliseconds: int) -> datetime | None:
+    return datetime.fromtimestamp(milliseconds / 1000, UTC) if milliseconds else None

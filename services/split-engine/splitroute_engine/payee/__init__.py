@@ -1,0 +1,1 @@
+"""The rules of one restaurant's or driver's linked account."""

@@ -1,0 +1,59 @@
+"""One input to a payee: record what it says, take onboarding a step further, and publish any change."""
+
+from collections.abc import Callable
+from typing import Any
+
+import msgspec
+
+from splitroute_engine import work
+from splitroute_engine.payee import onboarding
+from splitroute_engine.payee.standing import standing
+from splitroute_engine.payee.state import Payee
+from splitroute_engine.turn import Answer, Turn
+from splitroute_schemas import commands
+from splitroute_schemas.calls import CallResult
+from splitroute_schemas.news import GatewayNews, TimerFired
+from splitroute_schemas.record import Record
+from splitroute_schemas.topics import REWRITE_AFTER_MS
+
+RULES: dict[type[Record], Callable[[Turn[Payee], Any], None]] = {
+    commands.PutPayee: onboarding.put,
+    commands.RetryOnboarding: onboarding.retry,
+    GatewayNews: onboarding.apply_webhook,
+    CallResult: onboarding.apply_result,
+    TimerFired: lambda _turn, _timer: None,
+}
+
+
+def decide_payee(payee: Payee, given: Record, now_ms: int) -> Turn[Payee]:
+    """Changes `payee`, which must be the caller's own copy."""
+    turn = Turn(payee, now_ms)
+    RULES[type(given)](turn, given)
+    _publish(turn)
+    work.pursue(turn, onboarding.needs(payee), payee.policy.timing)
+    turn.reached(payee.usable_from_ms)
+    if turn.last_event:
+        turn.last_event.snapshot = msgspec.json.encode(payee.published).decode()
+    if isinstance(given, commands.Command):
+        turn.outputs.append(Answer(given.caller, commands.Reply(payee=payee.published)))
+    return turn
+
+
+def _publish(turn: Turn[Payee]) -> None:
+    payee, before = turn.state, turn.state.published
+    account = standing(payee, turn.now_ms)
+    if account != before:
+        account.version, account.updated_ms = account.version + 1, turn.now_ms
+        payee.published, payee.publish_again_ms = account, turn.now_ms + REWRITE_AFTER_MS
+        payee.was_active = payee.was_active or account.status == "active"
+        turn.outputs.append(account)
+        if before is not None and account.status == before.status:
+            if turn.last_event is None:
+                turn.emit("account_updated")
+        elif account.status in ("rejected", "action_required"):
+            turn.alert(f"account_{account.status}", account.last_error)
+        else:
+            turn.emit(f"account_{account.status}")
+    if payee.publish_again_ms and turn.reached(payee.publish_again_ms):
+        payee.publish_again_ms = 0
+        turn.outputs.append(account)

@@ -1,0 +1,138 @@
+"""Razorpay's four onboarding calls, and keeping in step with the account afterwards."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from msgspec.structs import replace
+
+from splitroute_engine import work
+from splitroute_engine.payee.standing import has_our_bank
+from splitroute_engine.payee.state import Payee
+from splitroute_engine.turn import Refusal, Turn
+from splitroute_engine.work import Need
+from splitroute_schemas.calls import CallResult, CreateAccount, CreateStakeholder, FetchAccount, RequestProduct, SetBank
+from splitroute_schemas.commands import PutPayee, RetryOnboarding
+from splitroute_schemas.facts import AccountFact
+from splitroute_schemas.news import GatewayNews
+from splitroute_schemas.policy import DAY_MS, HOUR_MS
+
+_CREATE_ACCOUNT = "create_account"
+_ADOPT_ACCOUNT = "adopt_account"
+_SET_BANK = "set_bank"
+_FOLLOW_CUE = "follow_cue"
+_WATCH = "watch_account"
+
+
+def put(turn: Turn[Payee], command: PutPayee) -> None:
+    payee, details, before = turn.state, command.details, turn.state.details
+    if payee.account_id and details.adopt_account_id not in ("", payee.account_id):
+        message = "the payee already has another Razorpay account"
+        raise Refusal("ACCOUNT_CHANGE_REFUSED", message, "razorpay_account_id")
+    if payee.was_active and details.bank_ref not in ("", before.bank_ref):
+        message = "the bank of an account that has been active must be changed through Razorpay's support"
+        raise Refusal("ACCOUNT_CHANGE_REFUSED", message, "bank")
+    if payee.account_id:
+        details = replace(details, adopt_account_id=before.adopt_account_id)
+    if payee.was_active:
+        name = details.name or before.name
+        details = replace(details, name=name, bank_ref=before.bank_ref, bank_last4=before.bank_last4)
+    if payee.sequence == 0 or details != before:
+        payee.details, payee.policy, payee.refusal = details, command.policy, ""
+        turn.emit("payee_changed" if payee.sequence else "payee_registered")
+
+
+def retry(turn: Turn[Payee], _: RetryOnboarding) -> None:
+    payee = turn.state
+    payee.refusal = ""
+    payee.cues += 1
+    if payee.activation_status == "needs_clarification":
+        payee.sent_bank_ref = ""  # sending the bank details again makes Razorpay check them again
+    for waiting in payee.work:
+        if not waiting.dispatch_id:
+            waiting.due_ms = turn.now_ms
+    turn.emit("onboarding_retried")
+
+
+def concerns(payee: Payee, news: GatewayNews) -> bool:
+    return payee.account_id in news.owner_ids()
+
+
+def apply_webhook(turn: Turn[Payee], news: GatewayNews) -> None:
+    payee = turn.state
+    payee.cues += 1
+    for fact in news.accounts:
+        if fact.product_id and not payee.product_id:
+            # A lost reply to the product request can be made good in no other way, if a repeat is refused.
+            payee.product_id, payee.refusal = fact.product_id, ""
+
+
+def apply_result(turn: Turn[Payee], result: CallResult) -> None:
+    payee = turn.state
+    poll_ms_max = DAY_MS if payee.activation_status == "activated" else HOUR_MS
+    concluded = work.conclude(turn, result, payee.policy.timing, poll_ms_max)
+    if concluded is None:
+        return
+    payee.last_error = result.error
+    if result.outcome == "refused" and concluded.kind not in (_WATCH, _FOLLOW_CUE):
+        payee.refusal = result.error
+    if result.outcome != "done":
+        return
+    if concluded.kind == _SET_BANK:
+        payee.sent_bank_ref = concluded.subject
+    elif concluded.kind == _FOLLOW_CUE:
+        payee.cues_followed = int(concluded.subject)
+    for fact in result.accounts:
+        _observe(turn, fact, concluded.kind)
+
+
+def needs(payee: Payee) -> Iterator[Need]:
+    fetch = partial(FetchAccount, account_id=payee.account_id, product_id=payee.product_id)
+    if step := _next_step(payee):
+        yield step
+    elif payee.product_id and payee.cues > payee.cues_followed:
+        yield Need(_FOLLOW_CUE, str(payee.cues), fetch)
+    elif payee.product_id:
+        delay_ms = DAY_MS if payee.activation_status == "activated" else payee.policy.timing.first_poll_ms
+        yield Need(_WATCH, payee.activation_status, fetch, delay_ms=delay_ms)
+
+
+def _next_step(payee: Payee) -> Need | None:
+    details, account_id = payee.details, payee.account_id
+    creating = next((w for w in payee.work if w.kind == _CREATE_ACCOUNT and (w.dispatch_id or w.ever_unknown)), None)
+    if payee.refusal or payee.was_active:
+        return None
+    if not account_id and creating:
+        # The account may exist, and only the same email will find it. Newer details must not open a second.
+        return Need(_CREATE_ACCOUNT, creating.subject, partial(CreateAccount, profile_ref=creating.subject))
+    if details.problem or not details.approved:
+        return None
+    profile_ref = details.profile_ref
+    if not account_id and details.adopt_account_id:
+        adopt = partial(FetchAccount, account_id=details.adopt_account_id, product_id=details.adopt_product_id)
+        return Need(_ADOPT_ACCOUNT, f"{details.adopt_account_id} {details.adopt_product_id}", adopt)
+    if not account_id:
+        return Need(_CREATE_ACCOUNT, profile_ref, partial(CreateAccount, profile_ref=profile_ref))
+    if not payee.stakeholder_id and not details.adopt_account_id:
+        create = partial(CreateStakeholder, account_id=account_id, profile_ref=profile_ref)
+        return Need("create_stakeholder", profile_ref, create)
+    if not payee.product_id:
+        return Need("request_product", account_id, partial(RequestProduct, account_id=account_id))
+    if not has_our_bank(payee):
+        set_bank = partial(SetBank, account_id=account_id, product_id=payee.product_id, profile_ref=profile_ref)
+        return Need(_SET_BANK, details.bank_ref, set_bank)
+    return None
+
+
+def _observe(turn: Turn[Payee], fact: AccountFact, kind: str) -> None:
+    payee = turn.state
+    if not payee.account_id:
+        payee.account_id = fact.id
+        if kind == _CREATE_ACCOUNT:
+            payee.usable_from_ms = turn.now_ms + payee.policy.cooling_ms
+            payee.details = replace(payee.details, adopt_account_id="")
+        turn.emit("account_created" if kind == _CREATE_ACCOUNT else "account_adopted", reference=fact.id)
+    payee.suspended = fact.suspended
+    payee.stakeholder_id = payee.stakeholder_id or fact.stakeholder_id
+    if fact.product_id:
+        payee.product_id = fact.product_id
+        payee.activation_status, payee.requirements = fact.activation_status, fact.requirements

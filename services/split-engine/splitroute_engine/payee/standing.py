@@ -1,0 +1,53 @@
+"""A payee's standing, as published."""
+
+from splitroute_engine.payee.state import Payee
+from splitroute_schemas.events import AccountStatus, PayeeAccount
+
+_KYC_STATUS = {"": "", "activated": "activated", "suspended": "rejected"}
+
+
+def has_our_bank(payee: Payee) -> bool:
+    if payee.was_active or payee.details.adopt_account_id:
+        return True
+    return payee.sent_bank_ref != "" and payee.sent_bank_ref == payee.details.bank_ref
+
+
+def status_of(payee: Payee, now_ms: int) -> tuple[AccountStatus, str]:
+    """The status, and what stands in the way of `active`."""
+    if payee.suspended or payee.activation_status == "suspended":
+        return "rejected", "Razorpay has suspended the account"
+    if payee.activation_status == "activated" and has_our_bank(payee):
+        cooling = "Razorpay's cooling period for a new account has not ended"
+        return ("active", "") if now_ms >= payee.usable_from_ms else ("pending", cooling)
+    if payee.refusal:
+        return "rejected", payee.refusal
+    if payee.details.problem and not payee.was_active:
+        return "action_required", payee.details.problem
+    # Before the bank details are sent, "needs clarification" is only Razorpay asking for them.
+    if payee.activation_status == "needs_clarification" and has_our_bank(payee):
+        return "action_required", "; ".join(payee.requirements)[:255] or "Razorpay needs clarification"
+    return ("pending", payee.last_error) if payee.details.approved or payee.account_id else ("unlinked", "")
+
+
+def standing(payee: Payee, now_ms: int) -> PayeeAccount:
+    details, (status, obstacle) = payee.details, status_of(payee, now_ms)
+    group, _, payee_id = payee.key.partition("/")
+    bank_failed = status == "action_required" and any(r.startswith("settlements.") for r in payee.requirements)
+    bank_active = payee.activation_status == "activated" and has_our_bank(payee)
+    return PayeeAccount(
+        kind="restaurant" if group == "restaurants" else "driver",
+        id=payee_id,
+        version=payee.published.version if payee.published else 0,
+        name=details.name,
+        vendor_id=details.vendor_id,
+        approved=details.approved,
+        open=details.open,
+        status=status,
+        kyc_status="rejected" if payee.suspended else _KYC_STATUS.get(payee.activation_status, "under_review"),
+        banking_status="active" if bank_active else "failed" if bank_failed else "pending",
+        razorpay_account_id=payee.account_id,
+        business_type=details.business_type,
+        bank_last4=details.bank_last4,
+        last_error=obstacle,
+        updated_ms=payee.published.updated_ms if payee.published else 0,
+    )

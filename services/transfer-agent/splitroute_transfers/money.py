@@ -1,0 +1,97 @@
+"""Razorpay orders, transfers and releases, and the look-ups that settle what became of them."""
+
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+from splitroute_common.razorpay.caller import Handler, result_of
+from splitroute_common.razorpay.client import Razorpay
+from splitroute_common.razorpay.entities import ORDER_NOTE, TRANSFER_NOTE, Collection, Order, Payment, Transfer
+from splitroute_common.razorpay.errors import Blocked, OutcomeUnknown, Refused
+from splitroute_schemas import calls
+from splitroute_schemas.calls import Call, CallResult, NewTransfer, Recipient
+from splitroute_schemas.events import PayeeAccount
+
+
+class MoneyCalls:
+    def __init__(self, razorpay: Razorpay, payee: Callable[[str], Awaitable[PayeeAccount | None]]) -> None:
+        self._razorpay = razorpay
+        self._payee = payee
+
+    def handlers(self) -> dict[type[Call], Handler]:
+        return {
+            calls.CreateOrder: self.create_order,
+            calls.CreateTransfer: self.create_transfer,
+            calls.ReleaseTransfer: self.release_transfer,
+            calls.FetchPayment: self.fetch_payment,
+            calls.FetchPayments: self.fetch_payments,
+            calls.FetchTransfer: self.fetch_transfer,
+            calls.FetchTransfers: self.fetch_transfers,
+        }
+
+    async def create_order(self, order_id: str, call: calls.CreateOrder) -> CallResult:
+        body = {
+            "amount": call.amount_paise,
+            "currency": "INR",
+            "receipt": call.receipt,
+            "notes": {ORDER_NOTE: order_id},
+        }
+        if call.transfers:
+            body["transfers"] = [await self._held(order_id, transfer) for transfer in call.transfers]
+        order = await self._razorpay.post("/v1/orders", body, Order)
+        transfers = order.transfer_facts()
+        if len(transfers) != len(call.transfers):
+            # Shown to a payer, it could pay the restaurant through a transfer that we cannot name.
+            raise Refused("Razorpay's answer does not hold the order's transfer")
+        return result_of(call, razorpay_order_id=order.id, transfers=transfers)
+
+    async def create_transfer(self, order_id: str, call: calls.CreateTransfer) -> CallResult:
+        body = {"transfers": [await self._held(order_id, call.transfer)]}
+        made = await self._razorpay.post(f"/v1/payments/{call.payment_id}/transfers", body, Collection[Transfer])
+        if not made.items:
+            raise OutcomeUnknown("Razorpay's answer holds no transfer")
+        return result_of(call, transfers=[transfer.fact() for transfer in made.items])
+
+    async def release_transfer(self, _: str, call: calls.ReleaseTransfer) -> CallResult:
+        await self._check(call.recipient)
+        path = f"/v1/transfers/{call.transfer_id}"
+        try:
+            transfer = await self._razorpay.patch(path, {"on_hold": False}, Transfer)
+        except Refused as refusal:  # it may be off hold already, or reversed
+            transfer = await self._razorpay.get(path, Transfer)
+            return result_of(call, "refused", str(refusal), transfers=[transfer.fact()])
+        return result_of(call, transfers=[transfer.fact()])
+
+    async def fetch_payment(self, _: str, call: calls.FetchPayment) -> CallResult:
+        payment = await self._razorpay.get(f"/v1/payments/{call.payment_id}", Payment)
+        return result_of(call, payments=[payment.fact()])
+
+    async def fetch_payments(self, _: str, call: calls.FetchPayments) -> CallResult:
+        payments = await self._razorpay.get(f"/v1/orders/{call.razorpay_order_id}/payments", Collection[Payment])
+        return result_of(call, payments=[payment.fact() for payment in payments.items])
+
+    async def fetch_transfer(self, _: str, call: calls.FetchTransfer) -> CallResult:
+        transfer = await self._razorpay.get(f"/v1/transfers/{call.transfer_id}", Transfer)
+        return result_of(call, transfers=[transfer.fact()])
+
+    async def fetch_transfers(self, _: str, call: calls.FetchTransfers) -> CallResult:
+        listed = await self._razorpay.get(f"/v1/payments/{call.payment_id}/transfers", Collection[Transfer])
+        order = await self._razorpay.get(f"/v1/orders/{call.razorpay_order_id}?expand[]=transfers", Order)
+        facts = {fact.id: fact for fact in (*(transfer.fact() for transfer in listed.items), *order.transfer_facts())}
+        return result_of(call, transfers=list(facts.values()))
+
+    async def _held(self, order_id: str, transfer: NewTransfer) -> dict[str, Any]:
+        await self._check(transfer.recipient)
+        return {
+            "account": transfer.recipient.account_id,
+            "amount": transfer.amount_paise,
+            "currency": "INR",
+            "on_hold": True,
+            "notes": {ORDER_NOTE: order_id, TRANSFER_NOTE: transfer.reference, "transfer_type": transfer.kind},
+            "linked_account_notes": [ORDER_NOTE],
+        }
+
+    async def _check(self, recipient: Recipient) -> None:
+        """The engine decided on the payee as it stood then. Only newer knowledge can overrule that."""
+        now = await self._payee(recipient.payee_key)
+        if now is not None and now.version > recipient.version and now.status != "active":
+            raise Blocked(f"the account of {recipient.payee_key} is {now.status}: {now.last_error}")

@@ -1,0 +1,3 @@
+from splitroute_cli.main import main
+
+main(prog_name="splitroute")

@@ -1,0 +1,46 @@
+"""What the demo prints."""
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+
+from splitroute_cli.demo.check import Comparison
+from splitroute_cli.demo.platform import Json
+
+
+def rupees(paise: int) -> str:
+    """Grouped as in India: ₹1,23,456.78."""
+    whole, part = divmod(abs(paise), 100)
+    digits = str(whole)
+    groups = [digits[-3:], *(digits[max(end - 2, 0) : end] for end in range(len(digits) - 3, 0, -2))]
+    return f"{'-' if paise < 0 else ''}₹{','.join(reversed(groups))}.{part:02}"
+
+
+def print_report(console: Console, example: Json, trial_balance: Json, comparisons: list[Comparison]) -> None:
+    timeline = _table(f"Order {example['id']}, step by step", "Event", "Amount", "Razorpay id")
+    for event in example["timeline"]:
+        name = " ".join(
+            [event["name"], event["details"].get("payment_status", event["details"].get("transfer_type", ""))]
+        )
+        timeline.add_row(name, rupees(event["amount_paise"]) if event["amount_paise"] else "", event["reference"])
+    console.print(timeline)
+
+    books = _table("Trial balance", "Account", "Debits", "Credits", "Balance")
+    for line in trial_balance["accounts"]:
+        books.add_row(line["account"], *(rupees(line[f"{side}_paise"]) for side in ("debit", "credit", "balance")))
+    debits, credits = trial_balance["debit_paise"], trial_balance["credit_paise"]
+    books.add_section()
+    books.add_row("Total", rupees(debits), rupees(credits), rupees(debits - credits))
+    console.print(books)
+
+    check = _table("Against the gateway", "", "splitroute", "Razorpay", "")
+    for what, ours, theirs in comparisons:
+        check.add_row(what, rupees(ours), rupees(theirs), "[green]agrees" if ours == theirs else "[red]DIFFERS")
+    console.print(check)
+
+
+def _table(title: str, first: str, *others: str) -> Table:
+    table = Table(first, title=title, title_justify="left", box=box.SIMPLE_HEAD)
+    for heading in others:
+        table.add_column(heading, justify="right")
+    return table

@@ -1,0 +1,83 @@
+"""Starts a throwaway stack, plays the shift on it, and checks the books."""
+
+import asyncio
+import os
+import shutil
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import aiohttp
+from rich.console import Console
+
+from splitroute_cli.demo.check import compare
+from splitroute_cli.demo.platform import DemoFailed, Json, Platform
+from splitroute_cli.demo.report import print_report
+from splitroute_cli.demo.shift import DRIVERS, RESTAURANTS, Plan, plan_orders, play
+from splitroute_cli.dev import is_free, run_stack
+from splitroute_common.host import Host
+from splitroute_stack.ports import free_port
+
+# Known, so that the README's requests work as they stand. It guards simulated money on loopback only.
+API_KEY = "demo"
+
+_ORDERS_AT_ONCE = 64
+
+
+def run_demo(port: int | None, orders: int, stay: bool | None) -> None:
+    console, started_at = Console(highlight=False), time.monotonic()
+    agreed = False
+
+    async def on_ready(host: Host, url: str) -> None:
+        nonlocal agreed
+        console.print(f"Ready in {time.monotonic() - started_at:.0f} s.")
+        async with aiohttp.ClientSession(url) as http:
+            try:
+                agreed = await _show(console, Platform(http, API_KEY), orders)
+            except DemoFailed as failure:
+                console.print(str(failure), markup=False)
+        if agreed and (sys.stdout.isatty() if stay is None else stay):
+            console.print(f"The API stays up at {url}, with the key '{API_KEY}'. Ctrl-C stops it.")
+        else:
+            host.stop()
+
+    # Whatever the environment says, a demo must never reach a real gateway, broker, database or platform.
+    for name in list(os.environ):
+        if name.startswith(("RAZORPAY_", "SPLITROUTE_")) and name != "SPLITROUTE_CACHE_DIR":
+            del os.environ[name]
+    os.environ["SPLITROUTE_API_KEY"] = API_KEY
+    data = Path(tempfile.mkdtemp(prefix="splitroute-demo-"))
+    console.print("Starting Kafka, PostgreSQL, the services and a simulated Razorpay.")
+    run_stack(port or (8000 if is_free(8000) else free_port()), data, on_ready)
+    if not agreed:
+        console.print(f"The demo did not finish with books that agree. Its logs are in {data / 'logs'}.")
+        sys.exit(1)
+    shutil.rmtree(data)
+
+
+async def _show(console: Console, platform: Platform, count: int) -> bool:
+    names = {f"restaurants/{r}": name for r, name in RESTAURANTS.items()}
+    names |= {f"drivers/{d}": name for d, name in DRIVERS.items()}
+    payees = await asyncio.gather(*(platform.onboard(key, name) for key, name in names.items()))
+    accounts = {key: payee["account"]["id"] for key, payee in zip(names, payees, strict=True)}
+    console.print(f"Onboarded {len(RESTAURANTS)} restaurants and {len(DRIVERS)} drivers.")
+
+    turns = asyncio.Semaphore(_ORDERS_AT_ONCE)
+
+    async def play_in_turn(plan: Plan) -> Json:
+        async with turns:
+            return await play(platform, plan)
+
+    orders = await asyncio.gather(*map(play_in_turn, plan_orders(count)))
+    refunded = sum(order["payment_status"] == "refunded" for order in orders)
+    console.print(
+        f"Played {count} orders: {count - refunded} delivered and paid out, {refunded} rejected and refunded.\n"
+    )
+
+    trial_balance = await platform.call("GET", "books/trial-balance")
+    comparisons = compare(trial_balance, orders, accounts, await platform.simulator("GET", "records"))
+    print_report(console, orders[0], trial_balance, comparisons)
+    agreed = trial_balance["balanced"] and all(ours == theirs for _, ours, theirs in comparisons)
+    console.print("[green]The books agree with the gateway to the paisa." if agreed else "[red]The books do not agree.")
+    return bool(agreed)

@@ -1,0 +1,126 @@
+"""Everything on one machine. The API and the ingress run in this process, which lets them share one port."""
+
+import asyncio
+import os
+import signal
+import socket
+import sys
+from collections.abc import AsyncIterator, Callable, Coroutine
+from contextlib import ExitStack, asynccontextmanager
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import aiohttp
+import click
+import uvloop
+from aiohttp import web
+
+from splitroute_cli.children import Child, service_child, simulator_child, stop_all
+from splitroute_cli.dev_settings import local_settings
+from splitroute_cli.install import install
+from splitroute_cli.services import SERVICES, service_named
+from splitroute_common import logs
+from splitroute_common.host import Host, Service
+from splitroute_common.settings import CannotStart, HostSettings, load
+from splitroute_stack.servers import servers
+
+_IN_THIS_PROCESS = ("payments-api", "webhook-ingress")
+
+OnReady = Callable[[Host, str], Coroutine[Any, Any, None]]
+
+
+def run_dev(port: int, data: Path) -> None:
+    async def announce(_: Host, url: str) -> None:
+        click.echo(f"splitroute is ready at {url}. Logs are in {data / 'logs'}. Ctrl-C stops it.", err=True)
+        if not given_key:
+            click.echo(f"The API key is in {data / 'secrets.json'}.", err=True)
+
+    given_key = os.environ.get("SPLITROUTE_API_KEY")
+    run_stack(port, data, announce)
+
+
+def run_stack(port: int, data: Path, on_ready: OnReady) -> None:
+    """Returns after SIGTERM, SIGINT or `Host.stop`, with everything stopped."""
+    if not is_free(port):
+        raise CannotStart(f"port {port} is in use: choose another with --port")
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    data, url = data.resolve(), f"http://127.0.0.1:{port}"
+    simulated = not os.environ.get("RAZORPAY_BASE_URL")
+    kafka, database_url = (os.environ.get(f"SPLITROUTE_{name}") for name in ("KAFKA_BOOTSTRAP_SERVERS", "DATABASE_URL"))
+    with ExitStack() as cleanup:
+        running = cleanup.enter_context(servers(data, kafka=kafka, database_url=database_url))
+        os.environ.update(local_settings(data, running, simulated=simulated))
+        (data / "logs").mkdir(exist_ok=True)
+        logs.configure("api-and-ingress", load(HostSettings).log_level, (data / "logs/api-and-ingress.log").open("ab"))
+        uvloop.run(install())
+
+        simulator = simulator_child(f"{url}/api/v1/payment/webhook/razorpay", data, {}) if simulated else None
+        env = {"RAZORPAY_BASE_URL": simulator.url} if simulator else {}
+        children = [service_child(name, data, env) for name in SERVICES if name not in _IN_THIS_PROCESS]
+        if simulator:
+            cleanup.callback(simulator.stop)  # last, so that calls in flight can end
+            simulator.start()
+        cleanup.callback(stop_all, children)
+        for child in children:
+            child.start()
+        supervisor = _Supervisor(url, children, simulator, on_ready)
+        services = [*map(service_named, _IN_THIS_PROCESS), supervisor.service]
+        try:
+            uvloop.run(_serve(services, port))
+        finally:
+            for signum in (signal.SIGTERM, signal.SIGINT):  # a second Ctrl-C must not cut the stop short
+                signal.signal(signum, signal.SIG_IGN)
+
+
+def is_free(port: int) -> bool:
+    try:
+        socket.create_server(("127.0.0.1", port)).close()
+    except OSError:
+        return False
+    return True
+
+
+async def _serve(services: list[Service], port: int) -> None:
+    await Host().run(services, "127.0.0.1", port)
+
+
+class _Supervisor:
+    def __init__(self, url: str, children: list[Child], simulator: Child | None, on_ready: OnReady) -> None:
+        self._url = url
+        self._children = [*children, simulator] if simulator else children
+        self._simulator = simulator
+        self._on_ready = on_ready
+        self._ready = {child.name: False for child in self._children}
+
+    @asynccontextmanager
+    async def service(self, host: Host) -> AsyncIterator[None]:
+        async with aiohttp.ClientSession() as self._http:
+            for child in self._children:
+                host.ready[child.name] = partial(self._ready.__getitem__, child.name)
+            if self._simulator:
+                host.app.router.add_route("*", "/simulator/{rest:.*}", partial(self._forward, self._simulator))
+            watching = host.spawn(self._watch(host))
+            yield
+            watching.cancel()
+
+    async def _watch(self, host: Host) -> None:
+        announced = False
+        while True:
+            for child in self._children:
+                if not child.running:
+                    if not announced:
+                        raise CannotStart(f"{child.name} could not start. The end of {child.log}:\n{child.log_tail(5)}")
+                    click.echo(f"{child.name} ended with code {child.returncode}; starting it again.", err=True)
+                    child.start()
+                self._ready[child.name] = await child.is_ready(self._http)
+            all_ready = all(check() for check in host.ready.values())
+            if all_ready and not announced:
+                announced = True
+                host.spawn(self._on_ready(host, self._url))
+            await asyncio.sleep(3 if all_ready else 0.3)
+
+    async def _forward(self, simulator: Child, request: web.Request) -> web.Response:
+        url, body = simulator.url + request.raw_path, await request.read()
+        async with self._http.request(request.method, url, data=body) as answer:
+            return web.Response(body=await answer.read(), status=answer.status, content_type=answer.content_type)

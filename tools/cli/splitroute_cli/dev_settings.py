@@ -1,0 +1,40 @@
+"""The settings of a local stack: the environment's where it has them, and otherwise ones kept in the data folder."""
+
+import base64
+import json
+import os
+import secrets
+from pathlib import Path
+
+from splitroute_stack.servers import Servers
+
+
+def local_settings(data: Path, servers: Servers, *, simulated: bool) -> dict[str, str]:
+    defaults = _kept_secrets(data / "secrets.json")
+    defaults |= {"SPLITROUTE_KAFKA_BOOTSTRAP_SERVERS": servers.bootstrap_servers}
+    defaults |= {"SPLITROUTE_DATABASE_URL": servers.database_url, "SPLITROUTE_SESSION_TIMEOUT_S": "6"}
+    if servers.kafka is not None:
+        # One broker, and one process for each service, have no use for more.
+        defaults |= {"SPLITROUTE_PARTITIONS": "2", "SPLITROUTE_REPLICATION_FACTOR": "1"}
+    if simulated:
+        defaults |= {"SPLITROUTE_ACCOUNT_COOLING_HOURS": "0", "SPLITROUTE_LIST_LAG_SECONDS": "5"}
+    else:
+        defaults = {name: value for name, value in defaults.items() if not name.startswith("RAZORPAY_")}
+    return {name: os.environ.get(name) or value for name, value in defaults.items()}
+
+
+def _kept_secrets(path: Path) -> dict[str, str]:
+    if not path.exists():
+        made = {
+            "SPLITROUTE_API_KEY": secrets.token_urlsafe(24),
+            "SPLITROUTE_ENCRYPTION_KEYS": base64.b64encode(secrets.token_bytes(32)).decode(),
+            "RAZORPAY_KEY_ID": f"rzp_test_{secrets.token_hex(7)}",
+            "RAZORPAY_KEY_SECRET": secrets.token_urlsafe(18),
+            "RAZORPAY_WEBHOOK_SECRET": secrets.token_urlsafe(18),
+        }
+        draft = path.with_suffix(".new")
+        draft.touch(mode=0o600)
+        draft.write_text(json.dumps(made, indent=2) + "\n")
+        draft.rename(path)
+    kept: dict[str, str] = json.loads(path.read_text())
+    return kept

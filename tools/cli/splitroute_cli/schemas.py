@@ -1,0 +1,26 @@
+"""Every record that is stored in Kafka. Run as a module, it saves each changed schema as a new version."""
+
+from splitroute_common.durable.saved import ParkedInput, SourceTopic
+from splitroute_engine.decide import INPUT_TYPES
+from splitroute_engine.order.state import Order
+from splitroute_engine.payee.state import Payee
+from splitroute_notifier.outbox import Outbox
+from splitroute_schemas.avro import keep
+from splitroute_schemas.calls import Call
+from splitroute_schemas.commands import Reply
+from splitroute_schemas.events import PayeeAccount, PaymentEvent, WalletCredit
+from splitroute_schemas.news import Alert, ArchivedWebhook, Resume
+from splitroute_schemas.record import Record
+
+STORED: list[type[Record]] = [
+    *(PaymentEvent, PayeeAccount, WalletCredit),
+    *INPUT_TYPES,
+    *Call.__subclasses__(),
+    *(Reply, Resume, Alert, ArchivedWebhook),
+    *(Order, Payee, Outbox, ParkedInput, SourceTopic),
+]
+
+if __name__ == "__main__":
+    for record_type in STORED:
+        if path := keep(record_type):
+            print(f"New version: {path.name}")
