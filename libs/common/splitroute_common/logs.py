@@ -45,6 +45,8 @@ class _LibraryHandler(logging.Handler):
         self._quiet_until: dict[tuple[str, int], float] = {}
 
     def emit(self, record: logging.LogRecord) -> None:
+        if record.name == "librdkafka" and "gapless.guarantee is experimental" in record.getMessage():
+            return
         place, now = (record.pathname, record.lineno), time.monotonic()
         if now >= self._quiet_until.get(place, 0):
             self._quiet_until[place] = now + _REPEAT_QUIET_S

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
+import httpx
 from prometheus_client import Counter
 
 from splitroute_common.clock import now_ms
@@ -11,7 +12,7 @@ from splitroute_common.durable.agent import DurableAgent
 from splitroute_common.durable.job import Input, Job, Step
 from splitroute_common.durable.shard import Shard
 from splitroute_common.host import Host
-from splitroute_common.http import http_client
+from splitroute_common.http import http_transport
 from splitroute_common.kafka.producer import Outgoing, Producer
 from splitroute_common.logs import about, log
 from splitroute_common.settings import comma_separated, load
@@ -23,6 +24,7 @@ from splitroute_schemas import topics
 from splitroute_schemas.codec import Decoder, encode
 from splitroute_schemas.events import PaymentEvent
 from splitroute_schemas.news import Alert
+from splitroute_schemas.state import pack, unpack
 
 _SENDERS = 64
 # Beyond this many keys in line, an outbox is left to its timer, so a slow platform costs disk and not memory.
@@ -30,11 +32,10 @@ _KEYS_IN_LINE_MAX = 10_000
 _NOTICES = Counter("splitroute_notices", "Attempts to notify, by outcome", ["channel", "outcome"])
 
 
-class Notifier(Job[Outbox]):
+class Notifier(Job):
     service = "notifier"
     source = topics.PAYMENT_EVENTS
     changelog = topics.NOTIFIER_STATE
-    states = Decoder(Outbox)
     gather_s_max = 0.1
 
     def __init__(
@@ -46,20 +47,20 @@ class Notifier(Job[Outbox]):
         self._wanted = settings.wanted_events()
         self._first_retry_ms = round(settings.webhook_first_retry_seconds * 1000)
         self._events = Decoder(PaymentEvent)
-        self._in_line: set[tuple[Shard[Outbox], bytes]] = set()
+        self._in_line: set[tuple[Shard, bytes]] = set()
         self._senders = asyncio.Semaphore(_SENDERS)
 
-    def apply(self, shard: Shard[Outbox], state: Outbox | None, record: Input) -> Step[Outbox]:
+    def apply(self, shard: Shard, state: bytes, record: Input) -> Step:
         if self._channel is None:
-            return Step(state)
+            return Step()
         event = self._events.decode(record.value)
         if self._wanted and event.name not in self._wanted:
-            return Step(state)
-        state = outbox.queued(state, event, now_ms())
+            return Step()
+        after = outbox.queued(_unpacked(state), event, now_ms())
         self.ring(shard, record.key, now_ms())
-        return Step(state, state.due_ms)
+        return Step(pack(after), after.due_ms)
 
-    def ring(self, shard: Shard[Outbox], key: bytes, now_ms: int) -> None:
+    def ring(self, shard: Shard, key: bytes, now_ms: int) -> None:
         if self._channel and (shard, key) not in self._in_line and len(self._in_line) < _KEYS_IN_LINE_MAX:
             self._in_line.add((shard, key))
             self._host.spawn(self._work_off(self._channel, shard, key))
@@ -71,15 +72,17 @@ class Notifier(Job[Outbox]):
                 return
             await asyncio.sleep(0.05)
 
-    async def _work_off(self, channel: WebhookChannel, shard: Shard[Outbox], key: bytes) -> None:
+    async def _work_off(self, channel: WebhookChannel, shard: Shard, key: bytes) -> None:
         async with self._senders:
-            while shard.owned and (state := shard.state(key)) and state.due_ms <= now_ms():
-                notice = next((notice for notice in state.notices if notice.due_ms <= now_ms()), None)
-                after = None if notice is None else await self._send(channel, shard, key, notice)
-                shard.update(key, after, after.due_ms if after else 0, now_ms())
+            while shard.owned and (saved := shard.state(key)) and (state := _unpacked(saved)).due_ms <= now_ms():
+                if state.notices:
+                    after = await self._send(channel, shard, key, min(state.notices, key=lambda n: n.due_ms))
+                    shard.update(key, pack(after), after.due_ms, now_ms())
+                else:
+                    shard.update(key, b"", 0, now_ms())
         self._in_line.discard((shard, key))
 
-    async def _send(self, channel: WebhookChannel, shard: Shard[Outbox], key: bytes, notice: Notice) -> Outbox:
+    async def _send(self, channel: WebhookChannel, shard: Shard, key: bytes, notice: Notice) -> Outbox:
         failure, event = "", notice.event
         try:
             await channel.send(event)
@@ -87,7 +90,7 @@ class Notifier(Job[Outbox]):
             failure = str(error)
             log.warning("notice_not_delivered", sequence=event.sequence, error=failure, **about(event.key))
         _NOTICES.labels("webhook", "failed" if failure else "delivered").inc()
-        state = shard.state(key) or Outbox()  # more may have been queued meanwhile
+        state = _unpacked(shard.state(key))  # more may have been queued meanwhile
         if failure and not outbox.is_last_try(notice):
             return outbox.postponed(state, notice, now_ms(), self._first_retry_ms)
         if failure:
@@ -102,11 +105,15 @@ class Notifier(Job[Outbox]):
         return outbox.without(state, notice)
 
 
+def _unpacked(state: bytes) -> Outbox:
+    return unpack(state, Outbox) if state else Outbox()
+
+
 @asynccontextmanager
 async def service(host: Host) -> AsyncIterator[None]:
     settings = load(NotifierSettings)
     producer = Producer(host, settings)
-    async with http_client(_SENDERS) as http:
+    async with httpx.AsyncClient(transport=http_transport(_SENDERS), timeout=None) as http:
         url, secret = settings.webhook_url, settings.webhook_secret
         channel = WebhookChannel(http, str(url), comma_separated(secret)) if url and secret else None
         async with DurableAgent(host, settings, Notifier(host, settings, producer, channel), producer).running():

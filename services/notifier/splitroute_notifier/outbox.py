@@ -30,8 +30,7 @@ class Outbox(Record, kw_only=True):
         return min((notice.due_ms for notice in self.notices), default=self.last_seen_ms + _REMEMBER_MS)
 
 
-def queued(outbox: Outbox | None, event: PaymentEvent, now_ms: int) -> Outbox:
-    outbox = outbox or Outbox()
+def queued(outbox: Outbox, event: PaymentEvent, now_ms: int) -> Outbox:
     if event.sequence <= outbox.last_sequence:
         return outbox
     notices = [*outbox.notices, Notice(event=event, due_ms=now_ms)]

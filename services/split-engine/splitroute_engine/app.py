@@ -12,9 +12,7 @@ from splitroute_common.host import Host
 from splitroute_common.kafka.producer import Outgoing, Producer
 from splitroute_common.logs import about, log
 from splitroute_common.settings import AgentSettings, load
-from splitroute_engine.decide import INPUT_TYPES, State, decide
-from splitroute_engine.order.state import Order
-from splitroute_engine.payee.state import Payee
+from splitroute_engine.decide import INPUT_TYPES, decide
 from splitroute_engine.turn import Answer, Output
 from splitroute_schemas import topics
 from splitroute_schemas.calls import REFUND_CALLS, Call
@@ -25,18 +23,17 @@ from splitroute_schemas.news import TimerFired
 _EVENTS = Counter("splitroute_events", "Events decided, replays included", ["name"])
 
 
-class Engine(Job[State]):
+class Engine(Job):
     service = "split-engine"
     source = topics.INBOX
     changelog = topics.ENGINE_STATE
-    states = Decoder[State](Order, Payee)
     parks = True
 
     def __init__(self, producer: Producer) -> None:
         self._producer = producer
         self._inputs = Decoder(*INPUT_TYPES)
 
-    def apply(self, shard: Shard[State], state: State | None, record: Input) -> Step[State]:
+    def apply(self, shard: Shard, state: bytes, record: Input) -> Step:
         key, given = record.key.decode(), self._inputs.decode(record.value)
         decision = decide(key, state, given, record.timestamp_ms)
         outgoing = [_addressed(record.key, output) for output in decision.outputs]
@@ -46,7 +43,7 @@ class Engine(Job[State]):
                 _EVENTS.labels(name).inc()
         return Step(decision.state, decision.due_ms, outgoing)
 
-    def ring(self, shard: Shard[State], key: bytes, now_ms: int) -> None:
+    def ring(self, shard: Shard, key: bytes, now_ms: int) -> None:
         self._producer.send(Outgoing(topics.INBOX, key, encode(TimerFired(at_ms=now_ms)), shard.partition))
 
 

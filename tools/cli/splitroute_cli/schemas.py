@@ -1,10 +1,7 @@
-"""Every record that is stored in Kafka. Run as a module, it saves each changed schema as a new version."""
+"""Every Avro record. Run as a module, it saves each changed schema as a new version."""
 
 from splitroute_common.durable.saved import ParkedInput, SourceTopic
 from splitroute_engine.decide import INPUT_TYPES
-from splitroute_engine.order.state import Order
-from splitroute_engine.payee.state import Payee
-from splitroute_notifier.outbox import Outbox
 from splitroute_schemas.avro import keep
 from splitroute_schemas.calls import Call
 from splitroute_schemas.commands import Reply
@@ -17,7 +14,7 @@ STORED: list[type[Record]] = [
     *INPUT_TYPES,
     *Call.__subclasses__(),
     *(Reply, Resume, Alert, ArchivedWebhook),
-    *(Order, Payee, Outbox, ParkedInput, SourceTopic),
+    *(ParkedInput, SourceTopic),
 ]
 
 if __name__ == "__main__":

@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 from collections.abc import AsyncIterator, Sequence
-from typing import Any, Generic, cast
+from typing import Any, cast
 
 from aiokafka import ConsumerRecord
 from aiokafka.errors import KafkaError
@@ -12,7 +12,7 @@ from prometheus_client import Counter, Gauge
 
 from splitroute_common.clock import now_ms
 from splitroute_common.durable.checkpoint import VERSION_HEADER, Checkpoints
-from splitroute_common.durable.entry import Change, S, version_of
+from splitroute_common.durable.entry import Change, version_of
 from splitroute_common.durable.faust_app import App, Consumer, build_app
 from splitroute_common.durable.job import Input, Job
 from splitroute_common.durable.shard import Shard
@@ -25,7 +25,6 @@ from splitroute_common.settings import AgentSettings, CannotStart
 from splitroute_schemas.topics import Topic
 
 _TICK_S = 0.2
-_CACHED_STATES_MAX = 4000
 _UNSAVED_STATES_MAX = 20_000
 _UNSENT_RECORDS_MAX = 20_000
 _STOP_TIMEOUT_S = 10
@@ -37,8 +36,8 @@ _PARKED = Gauge("splitroute_parked_keys", "Orders and payees whose inputs wait b
 _OWNED = Gauge("splitroute_owned_partitions", "Partitions that this process works on", ["service"])
 
 
-class DurableAgent(Generic[S]):
-    def __init__(self, host: Host, settings: AgentSettings, job: Job[S], producer: Producer) -> None:
+class DurableAgent:
+    def __init__(self, host: Host, settings: AgentSettings, job: Job, producer: Producer) -> None:
         self._host = host
         self._settings = settings
         self._job = job
@@ -46,7 +45,7 @@ class DurableAgent(Generic[S]):
         self._source = settings.name_of(job.source)
         self._topic_ids: dict[Topic, str] = {}
         self._stores: dict[int, PartitionStore] = {}
-        self._shards: dict[int, Shard[S]] = {}
+        self._shards: dict[int, Shard] = {}
         self._open = False
         self._taking_input = True
         self._fetched_to: dict[int, int] = {}
@@ -137,7 +136,6 @@ class DurableAgent(Generic[S]):
                     partition,
                     self._store(partition),
                     source_id=self._topic_ids[self._job.source],
-                    cache_size=_CACHED_STATES_MAX // len(partitions),
                     send=self._producer.send,
                 )
         except Exception as error:
@@ -160,7 +158,7 @@ class DurableAgent(Generic[S]):
     async def _commit(self, positions: dict[int, int]) -> bool:
         return await self._consumer.commit_positions({TP(self._source, p): at for p, at in positions.items()})
 
-    async def _rewind_if_skipped(self, shard: Shard[S]) -> None:
+    async def _rewind_if_skipped(self, shard: Shard) -> None:
         """Faust has dropped input if it has fetched past a shard that then stands still."""
         partition = shard.partition
         if self._fetched_to.get(partition, 0) <= shard.next_offset:
@@ -172,7 +170,7 @@ class DurableAgent(Generic[S]):
             log.warning("input_skipped_by_faust", partition=partition, offset=shard.next_offset)
             await self._seek(shard)
 
-    async def _seek(self, shard: Shard[S]) -> None:
+    async def _seek(self, shard: Shard) -> None:
         tp = TP(self._source, shard.partition)
         while shard.owned:
             try:

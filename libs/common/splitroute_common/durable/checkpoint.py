@@ -4,7 +4,6 @@ import asyncio
 import contextlib
 from collections.abc import Awaitable, Callable, Collection
 from functools import partial
-from typing import Any
 
 from prometheus_client import Histogram
 
@@ -25,7 +24,7 @@ _SECONDS = Histogram("splitroute_checkpoint_seconds", "Time to make a checkpoint
 class Checkpoints:
     def __init__(
         self,
-        shards: Collection[Shard[Any]],
+        shards: Collection[Shard],
         producer: Producer,
         changelog: Topic,
         commit: Callable[[dict[int, int]], Awaitable[bool]],
@@ -37,7 +36,7 @@ class Checkpoints:
         self._commit = commit
         self._one_at_a_time = asyncio.Lock()
         self._wanted = asyncio.Event()
-        self._waiters: list[tuple[Shard[Any], asyncio.Future[bool]]] = []
+        self._waiters: list[tuple[Shard, asyncio.Future[bool]]] = []
         self._pacer = Pacer(_GATHER_S_MAX, busy_records_per_s=100)
 
     async def run(self) -> None:
@@ -48,7 +47,7 @@ class Checkpoints:
             await asyncio.sleep(self._pacer.wait_s())
             await self.save()
 
-    async def confirm(self, shard: Shard[Any]) -> bool:
+    async def confirm(self, shard: Shard) -> bool:
         """True once the shard's changes so far are in Kafka, and are certain to be seen by any later owner.
 
         The group refuses a commit from a member that it has replaced. So a commit that succeeds after
@@ -83,7 +82,7 @@ class Checkpoints:
                 if not waiter.done():
                     waiter.set_result(committed and shard in shards)
 
-    async def _write(self, saving: list[tuple[Shard[Any], list[Change]]]) -> None:
+    async def _write(self, saving: list[tuple[Shard, list[Change]]]) -> None:
         # 1. Outputs. A saved state makes a replay skip its inputs, so what they produced must be safe first.
         await self._producer.acknowledged()
         # 2. States, then the position. A partition keeps its order, so a crash leaves some first part of them.

@@ -1,10 +1,8 @@
-"""A partition's entries as of now: unsaved changes, over a bounded cache, over RocksDB."""
+"""A partition's entries as of now: unsaved changes, over RocksDB."""
 
-from collections import OrderedDict
 from dataclasses import replace
-from typing import Generic
 
-from splitroute_common.durable.entry import Change, Entry, S, version_of
+from splitroute_common.durable.entry import Change, Entry, version_of
 from splitroute_common.durable.store import UPKEEP, PartitionStore
 from splitroute_schemas.topics import REWRITE_AFTER_MS
 
@@ -17,26 +15,24 @@ POSITION = b"@"
 _UPKEEP_KEYS_MAX = 500
 
 
-class Entries(Generic[S]):
-    def __init__(self, store: PartitionStore, cache_size: int) -> None:
+class Entries:
+    def __init__(self, store: PartitionStore) -> None:
         self._store = store
-        self._cache_size = cache_size
-        self._cache: OrderedDict[bytes, Entry[S]] = OrderedDict()
-        self._changed: dict[bytes, Entry[S]] = {}
-        self._saving: dict[bytes, Entry[S]] = {}
+        self._changed: dict[bytes, Entry] = {}
+        self._saving: dict[bytes, Entry] = {}
         self._expired: set[bytes] = set()
 
     @property
     def unsaved(self) -> int:
         return len(self._changed)
 
-    def get(self, key: bytes) -> Entry[S] | None:
-        entry = self._changed.get(key) or self._saving.get(key) or self._cache.get(key)
+    def get(self, key: bytes) -> Entry | None:
+        entry = self._changed.get(key) or self._saving.get(key)
         if entry is None and (value := self._store.get(key)) is not None:
             entry = Entry.unpack(value)
         return entry
 
-    def put(self, key: bytes, entry: Entry[S], now_ms: int) -> None:
+    def put(self, key: bytes, entry: Entry, now_ms: int) -> None:
         """An empty entry stays until its upkeep, so that a replay still finds the offset that emptied it."""
         entry.upkeep_ms = entry.upkeep_ms or now_ms + REWRITE_AFTER_MS
         self._changed[key] = entry
@@ -61,16 +57,10 @@ class Entries(Generic[S]):
         return changes
 
     def end_save(self) -> None:
-        for key, entry in self._saving.items():
-            self._cache.pop(key, None)
-            if entry.state is not None:
-                self._cache[key] = entry
         self._saving = {}
-        while len(self._cache) > self._cache_size:
-            self._cache.popitem(last=False)
 
 
-def _save_order(item: tuple[bytes, Entry[S]]) -> int:
+def _save_order(item: tuple[bytes, Entry]) -> int:
     """A parked input is written before the entry that points to it, and cleared after; the position comes last."""
     key, entry = item
     if key[:1] == PARKED_INPUT:

@@ -1,13 +1,8 @@
-"""One value in a changelog: a fixed header, then an Avro record or nothing."""
+"""One value in a changelog: a fixed header, then a body that is the job's own."""
 
 import struct
 from dataclasses import dataclass
-from typing import Generic, NamedTuple, TypeVar
-
-from splitroute_schemas.codec import encode
-from splitroute_schemas.record import Record
-
-S = TypeVar("S", bound=Record)
+from typing import NamedTuple
 
 NOTHING_PARKED = -1
 
@@ -18,11 +13,11 @@ _VERSION = slice(1, 13)
 
 
 @dataclass(slots=True)
-class Entry(Generic[S]):
+class Entry:
     """`offset` is that of the last input applied, and `revision` counts the changes made since without one.
 
-    `body` is `state` encoded; either may be all that is held. At `upkeep_ms` an entry is written once more,
-    or removed if it is empty. `parked_first` and `parked_last` are the ends of a chain of parked inputs.
+    At `upkeep_ms` an entry is written once more, or removed if it is empty.
+    `parked_first` and `parked_last` are the ends of a chain of parked inputs.
     """
 
     offset: int
@@ -32,7 +27,6 @@ class Entry(Generic[S]):
     parked_first: int = NOTHING_PARKED
     parked_last: int = NOTHING_PARKED
     body: bytes = b""
-    state: S | None = None
 
     @property
     def parked(self) -> bool:
@@ -40,16 +34,16 @@ class Entry(Generic[S]):
 
     @property
     def empty(self) -> bool:
-        return self.state is None and not self.body and not self.parked
+        return not self.body and not self.parked
 
     def pack(self) -> bytes:
         header = _HEADER.pack(
             _FORMAT, self.offset, self.revision, self.due_ms, self.upkeep_ms, self.parked_first, self.parked_last
         )
-        return header + (self.body or (b"" if self.state is None else encode(self.state)))
+        return header + self.body
 
     @classmethod
-    def unpack(cls, value: bytes) -> "Entry[S]":
+    def unpack(cls, value: bytes) -> "Entry":
         found, offset, revision, due_ms, upkeep_ms, parked_first, parked_last = _HEADER.unpack_from(value)
         if found != _FORMAT:
             raise ValueError(f"saved state is in format {found}, which this release cannot read")

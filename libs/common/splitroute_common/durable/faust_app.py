@@ -189,7 +189,7 @@ class App(faust.App):
         return _Transport(self.conf.broker_consumer, self)
 
 
-def build_app(settings: AgentSettings, job: Job[Any], guard: Guard) -> App:
+def build_app(settings: AgentSettings, job: Job, guard: Guard) -> App:
     settings.state_dir.mkdir(parents=True, exist_ok=True)
     app = App(
         f"{settings.topic_prefix}.{job.service}",

@@ -1,11 +1,9 @@
 """What a service gives the durable agent."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Generic, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from splitroute_common.durable.entry import S
 from splitroute_common.kafka.producer import Outgoing
-from splitroute_schemas.codec import Decoder
 from splitroute_schemas.topics import Topic
 
 if TYPE_CHECKING:
@@ -19,31 +17,30 @@ class Input(NamedTuple):
     timestamp_ms: int
 
 
-class Step(NamedTuple, Generic[S]):
-    """The state after an input: None if there is none, and the same object if nothing changed.
+class Step(NamedTuple):
+    """The state after an input: empty if there is none, and None if neither it nor its timer has changed.
 
     `due_ms` is when `Job.ring` is next wanted, or 0.
     """
 
-    state: S | None
+    state: bytes | None = None
     due_ms: int = 0
     outputs: Sequence[Outgoing] = ()
 
 
-class Job(Generic[S]):
+class Job:
     service: str
     source: Topic
     changelog: Topic
-    states: Decoder[S]
     # Whether a key's later inputs wait behind one that failed. If not, that one is reported and left in its topic.
     parks: bool = False
     gather_s_max: float = 0.01
 
-    def apply(self, shard: "Shard[S]", state: S | None, record: Input) -> Step[S]:
-        """Called once for each input, in order, and again after a crash. Must not change `state`."""
+    def apply(self, shard: "Shard", state: bytes, record: Input) -> Step:
+        """Called once for each input, in order, and again after a crash."""
         raise NotImplementedError
 
-    def ring(self, shard: "Shard[S]", key: bytes, now_ms: int) -> None:
+    def ring(self, shard: "Shard", key: bytes, now_ms: int) -> None:
         """Called when a key's timer is due, and again at intervals until its `due_ms` has moved."""
         raise NotImplementedError(f"{self.service} set a timer that it cannot handle")
 

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from splitroute_common.durable.entries import PARKED_INPUT, Entries
-from splitroute_common.durable.entry import NOTHING_PARKED, Entry, S
+from splitroute_common.durable.entry import NOTHING_PARKED, Entry
 from splitroute_common.durable.job import Input
 from splitroute_common.durable.saved import ParkedInput
 from splitroute_schemas.codec import Decoder, encode
@@ -11,14 +11,14 @@ from splitroute_schemas.codec import Decoder, encode
 _parked_inputs = Decoder(ParkedInput)
 
 
-def park(entries: Entries[S], entry: Entry[S], record: Input, now_ms: int) -> Entry[S]:
+def park(entries: Entries, entry: Entry, record: Input, now_ms: int) -> Entry:
     """Saves the input, and returns the key's entry with it added."""
     parked = ParkedInput(value=record.value or b"", timestamp_ms=record.timestamp_ms, previous=entry.parked_last)
     entries.put(_key(record.offset), Entry(record.offset, body=encode(parked)), now_ms)
     return replace(entry, parked_first=entry.parked_first if entry.parked else record.offset, parked_last=record.offset)
 
 
-def waiting(entries: Entries[S], key: bytes, entry: Entry[S]) -> list[Input]:
+def waiting(entries: Entries, key: bytes, entry: Entry) -> list[Input]:
     """Oldest first."""
     inputs, offset = [], entry.parked_last
     while offset != NOTHING_PARKED and offset >= entry.parked_first:
@@ -31,7 +31,7 @@ def waiting(entries: Entries[S], key: bytes, entry: Entry[S]) -> list[Input]:
     return inputs[::-1]
 
 
-def clear(entries: Entries[S], record: Input, resumed_at_offset: int, now_ms: int) -> None:
+def clear(entries: Entries, record: Input, resumed_at_offset: int, now_ms: int) -> None:
     entries.put(_key(record.offset), Entry(resumed_at_offset), now_ms)
 
 

@@ -2,14 +2,13 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from typing import Generic
 
 from prometheus_client import Counter
 
 from splitroute_common.durable import parking
 from splitroute_common.durable.entries import CLAIM, POSITION, STATE, Entries
-from splitroute_common.durable.entry import NOTHING_PARKED, Change, Entry, S
-from splitroute_common.durable.job import Input, Job, Step
+from splitroute_common.durable.entry import NOTHING_PARKED, Change, Entry
+from splitroute_common.durable.job import Input, Job
 from splitroute_common.durable.saved import SourceTopic
 from splitroute_common.durable.store import PartitionStore
 from splitroute_common.durable.timers import Timers
@@ -26,15 +25,14 @@ _resumes = Decoder(Resume)
 _source_topics = Decoder(SourceTopic)
 
 
-class Shard(Generic[S]):
+class Shard:
     def __init__(
         self,
-        job: Job[S],
+        job: Job,
         partition: int,
         store: PartitionStore,
         *,
         source_id: str,
-        cache_size: int,
         send: Callable[[Outgoing], None],
     ) -> None:
         self.partition = partition
@@ -43,7 +41,7 @@ class Shard(Generic[S]):
         self._job = job
         self._send = send
         self._source = SourceTopic(topic_id=source_id)
-        self._entries: Entries[S] = Entries(store, cache_size)
+        self._entries: Entries = Entries(store)
         self._timers = Timers(store, self._entries)
         self._unfinished: dict[int, None] = {}
         saved = self._entries.get(POSITION)
@@ -72,15 +70,15 @@ class Shard(Generic[S]):
             self._job.ring(self, key[len(STATE) :], now_ms)
         self._entries.keep_up(now_ms)
 
-    def state(self, key: bytes) -> S | None:
+    def state(self, key: bytes) -> bytes:
         entry = self._entries.get(STATE + key)
-        return None if entry is None else self._decoded(entry)
+        return b"" if entry is None else entry.body
 
-    def update(self, key: bytes, state: S | None, due_ms: int, now_ms: int) -> None:
+    def update(self, key: bytes, state: bytes, due_ms: int, now_ms: int) -> None:
         """Changes an existing key outside any input. A crash may undo it, and a replay will not repeat it."""
         before = self._entries.get(STATE + key)
         if before is not None:
-            self._put(key, before, Entry(before.offset, before.revision + 1, due_ms, state=state), now_ms)
+            self._put(key, before, Entry(before.offset, before.revision + 1, due_ms, body=state), now_ms)
 
     def hold(self, offset: int) -> None:
         """Keeps the saved position from passing an input whose work goes on after `Job.apply` has returned."""
@@ -117,7 +115,7 @@ class Shard(Generic[S]):
         before = self._entries.get(STATE + record.key)
         if before is not None and before.offset >= record.offset:
             return
-        entry: Entry[S] = before or Entry(record.offset)
+        entry: Entry = before or Entry(record.offset)
         if self._job.parks and _resumes.reads(record.value or b""):
             after = self._resume(entry, record, now_ms)
         elif entry.parked:
@@ -129,21 +127,20 @@ class Shard(Generic[S]):
             after.offset, after.revision, after.upkeep_ms = record.offset, 0, 0
             self._put(record.key, entry, after, now_ms)
 
-    def _step(self, entry: Entry[S], record: Input, at_offset: int) -> Entry[S] | None:
+    def _step(self, entry: Entry, record: Input, at_offset: int) -> Entry | None:
         """The entry after one input, or None if the input failed, in which case none of its outputs is sent."""
         try:
-            state = self._decoded(entry)
-            step: Step[S] = self._job.apply(self, state, record)
+            step = self._job.apply(self, entry.body, record)
         except Exception as error:
             self._report(record, at_offset, error)
             return None
         for output in step.outputs:
             self._send(output)
-        if step.state is state:
+        if step.state is None:
             return entry
-        return Entry(at_offset, due_ms=step.due_ms, state=step.state)
+        return Entry(at_offset, due_ms=step.due_ms, body=step.state)
 
-    def _resume(self, entry: Entry[S], resume: Input, now_ms: int) -> Entry[S]:
+    def _resume(self, entry: Entry, resume: Input, now_ms: int) -> Entry:
         try:
             drop_first = _resumes.decode(resume.value).drop_first
         except UnreadableRecord as error:
@@ -161,16 +158,11 @@ class Shard(Generic[S]):
             parking.clear(self._entries, record, resume.offset, now_ms)
         return entry
 
-    def _put(self, key: bytes, before: Entry[S], after: Entry[S], now_ms: int) -> None:
+    def _put(self, key: bytes, before: Entry, after: Entry, now_ms: int) -> None:
         self._entries.put(STATE + key, after, now_ms)
         self.parked_keys += after.parked - before.parked
         if after.due_ms != before.due_ms or before.parked:
             self._timers.moved(STATE + key, after.due_ms, now_ms)
-
-    def _decoded(self, entry: Entry[S]) -> S | None:
-        if entry.state is None and entry.body:
-            entry.state = self._job.states.decode(entry.body)
-        return entry.state
 
     def _report(self, record: Input, at_offset: int, error: Exception) -> None:
         job, key = self._job, record.key[:200].decode(errors="backslashreplace")

@@ -115,7 +115,7 @@ def _time(milliseconds: int) -> bytes:
 
 
 def _index_items(key: bytes, value: bytes) -> Iterator[tuple[bytes, bytes]]:
-    entry: Entry[Any] = Entry.unpack(value)
+    entry: Entry = Entry.unpack(value)
     if entry.parked:
         yield PARKED, key
     elif entry.due_ms:

@@ -1,9 +1,6 @@
 """Which keys' timers should ring now."""
 
-from typing import Generic
-
 from splitroute_common.durable.entries import Entries
-from splitroute_common.durable.entry import S
 from splitroute_common.durable.store import TIMERS, PartitionStore
 
 RING_AGAIN_MS = 10_000
@@ -13,8 +10,8 @@ _NEAR_MS = 2000
 _RINGING_MAX = 5000
 
 
-class Timers(Generic[S]):
-    def __init__(self, store: PartitionStore, entries: Entries[S]) -> None:
+class Timers:
+    def __init__(self, store: PartitionStore, entries: Entries) -> None:
         self._store = store
         self._entries = entries
         self._ring_at_ms: dict[bytes, int] = {}

@@ -24,7 +24,6 @@ from splitroute_schemas.calls import REPEATABLE_CALLS, Call, CallResult, CreditW
 from splitroute_schemas.codec import Decoder, encode
 from splitroute_schemas.news import Alert
 from splitroute_schemas.policy import HOUR_MS, MINUTE_MS
-from splitroute_schemas.record import Record
 from splitroute_schemas.topics import Topic
 
 # Takes the order's or payee's key and the call. Raises a RazorpayError, or returns what it learnt.
@@ -43,7 +42,7 @@ class CallerSettings(AgentSettings, RazorpaySettings):
 
 
 class _Waiting(NamedTuple):
-    shard: Shard[Record]
+    shard: Shard
     offset: int
     call: Call
 
@@ -66,10 +65,8 @@ async def attempt(handler: Handler, key: str, call: Call) -> tuple[CallResult, R
     return result_of(call, failure.outcome, str(failure)), failure
 
 
-class Caller(Job[Record]):
+class Caller(Job):
     """Its only state is its claims. Its position is the oldest call whose result has not been sent."""
-
-    states = Decoder[Record]()
 
     def __init__(
         self,
@@ -97,7 +94,7 @@ class Caller(Job[Record]):
     def running(self) -> AbstractAsyncContextManager[None]:
         return self._agent.running()
 
-    def apply(self, shard: Shard[Record], state: Record | None, record: Input) -> Step[Record]:
+    def apply(self, shard: Shard, state: bytes, record: Input) -> Step:
         key, call = record.key.decode(), self._calls.decode(record.value)
         shard.hold(record.offset)
         self._waiting += 1
@@ -105,7 +102,7 @@ class Caller(Job[Record]):
             self._queues[record.key] = deque()
             self._host.spawn(self._work_through(key))
         self._queues[record.key].append(_Waiting(shard, record.offset, call))
-        return Step(state)
+        return Step()
 
     async def wait_for_room(self) -> None:
         while self._waiting > _WAITING_CALLS_MAX:  # noqa: ASYNC110
@@ -136,7 +133,7 @@ class Caller(Job[Record]):
                 )
         del self._queues[key.encode()]
 
-    async def _carry_out(self, shard: Shard[Record], offset: int, key: str, call: Call) -> CallResult | None:
+    async def _carry_out(self, shard: Shard, offset: int, key: str, call: Call) -> CallResult | None:
         handler, deadline_ms = self._handlers[type(call)], call.dispatch.deadline_ms
         if isinstance(call, CreditWallet):  # does not go to Razorpay, so it need not wait for it
             return await handler(key, call)

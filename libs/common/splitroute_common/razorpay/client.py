@@ -9,7 +9,7 @@ import aiohttp
 import httpx
 import msgspec
 
-from splitroute_common.http import http_client
+from splitroute_common.http import CONNECT_TIMEOUT_S, http_transport
 from splitroute_common.razorpay.entities import Collection
 from splitroute_common.razorpay.errors import Deferred, OutcomeUnknown, RazorpayError, Refused
 from splitroute_common.settings import RazorpaySettings
@@ -31,7 +31,7 @@ class _ErrorBody(msgspec.Struct):
 
 
 class Razorpay:
-    def __init__(self, http: httpx.AsyncClient, settings: RazorpaySettings) -> None:
+    def __init__(self, http: httpx.AsyncBaseTransport, settings: RazorpaySettings) -> None:
         self._http = http
         self._base_url = str(settings.razorpay_base_url).rstrip("/")
         key = f"{settings.razorpay_key_id}:{settings.razorpay_key_secret.get_secret_value()}"
@@ -69,10 +69,11 @@ class Razorpay:
             self._base_url + path,
             content=body,
             headers=self._headers | extra,
-            extensions={"timeout": self._http.timeout.as_dict()},
+            extensions={"timeout": {"connect": CONNECT_TIMEOUT_S}},
         )
         try:
-            response = await self._http.send(request)
+            response = await self._http.handle_async_request(request)
+            await response.aread()
         except (httpx.HTTPError, aiohttp.ClientError) as error:
             # The transport calls a connection that broke after sending a ConnectError too, so its cause decides.
             if isinstance(error.__cause__, aiohttp.ClientConnectorError | aiohttp.ConnectionTimeoutError):
@@ -88,7 +89,7 @@ class Razorpay:
 
 @asynccontextmanager
 async def connect(settings: RazorpaySettings) -> AsyncIterator[Razorpay]:
-    async with http_client(settings.razorpay_concurrency) as http:
+    async with http_transport(settings.razorpay_concurrency) as http:
         yield Razorpay(http, settings)
 
 

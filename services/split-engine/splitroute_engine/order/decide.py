@@ -48,14 +48,14 @@ RULES: dict[type[Record], Callable[[OrderTurn, Any], None]] = {
 
 
 def decide_order(order: Order, given: Record, now_ms: int) -> OrderTurn:
-    """Changes `order`, which must be the caller's own copy."""
+    """Changes `order` in place."""
     turn, status_before = OrderTurn(order, now_ms), payment_status(order) if order.sequence else "unpaid"
     RULES[type(given)](turn, given)
     _advance(turn, timer_fired=isinstance(given, TimerFired))
-    if (status := payment_status(order)) != status_before:
-        turn.emit("payment_status_changed", payment_status=status, previous=status_before)
     if not turn.is_booked():
         turn.emit("books_adjusted")
+    if (status := payment_status(order)) != status_before:
+        (turn.last_event or turn.emit("payment_status_changed")).details["payment_status"] = status
     _check(order)
     if not turn.due_ms and _is_settled(order):
         turn.deleted = turn.reached(order.updated_ms + KEEP_SETTLED_MS)

@@ -26,7 +26,7 @@ RULES: dict[type[Record], Callable[[Turn[Payee], Any], None]] = {
 
 
 def decide_payee(payee: Payee, given: Record, now_ms: int) -> Turn[Payee]:
-    """Changes `payee`, which must be the caller's own copy."""
+    """Changes `payee` in place."""
     turn = Turn(payee, now_ms)
     RULES[type(given)](turn, given)
     _publish(turn)

@@ -17,12 +17,10 @@ def rupees(paise: int) -> str:
 
 
 def print_report(console: Console, example: Json, trial_balance: Json, comparisons: list[Comparison]) -> None:
-    timeline = _table(f"Order {example['id']}, step by step", "Event", "Amount", "Razorpay id")
+    timeline = _table(f"Order {example['id']}, step by step", "Event", "Share", "Amount", "Payment status")
     for event in example["timeline"]:
-        name = " ".join(
-            [event["name"], event["details"].get("payment_status", event["details"].get("transfer_type", ""))]
-        )
-        timeline.add_row(name, rupees(event["amount_paise"]) if event["amount_paise"] else "", event["reference"])
+        details, amount = event["details"], rupees(event["amount_paise"]) if event["amount_paise"] else ""
+        timeline.add_row(event["name"], details.get("transfer_type"), amount, details.get("payment_status"))
     console.print(timeline)
 
     books = _table("Trial balance", "Account", "Debits", "Credits", "Balance")
