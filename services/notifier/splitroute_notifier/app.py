@@ -36,7 +36,7 @@ class Notifier(Job):
     service = "notifier"
     source = topics.PAYMENT_EVENTS
     changelog = topics.NOTIFIER_STATE
-    gather_s_max = 0.1
+    gather_s_max = 0.25
 
     def __init__(
         self, host: Host, settings: NotifierSettings, producer: Producer, channel: WebhookChannel | None

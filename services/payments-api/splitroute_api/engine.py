@@ -30,7 +30,7 @@ _NO_ANSWER = "No answer came in time. The command may or may not have been appli
 
 class Engine:
     def __init__(self, host: Host, settings: KafkaSettings, watch: TopicWatch) -> None:
-        self._producer = Producer(host, settings, gather_s_max=0.01, timeout_s=3)
+        self._producer = Producer(host, settings, timeout_s=3)
         self._partition = random.randrange(settings.partitions)
         self._replica = secrets.token_hex(8)
         self._request_numbers = itertools.count()

@@ -17,7 +17,7 @@ from splitroute_schemas.events import WalletCredit
 @asynccontextmanager
 async def service(host: Host) -> AsyncIterator[None]:
     settings = load(CallerSettings)
-    producer = Producer(host, settings, gather_s_max=0.02)
+    producer = Producer(host, settings)
 
     async def publish(credit: WalletCredit) -> None:
         producer.send(Outgoing(topics.WALLET_CREDITS, credit.order_id.encode(), encode(credit)))

@@ -62,6 +62,6 @@ def _addressed(key: bytes, output: Output) -> Outgoing:
 @asynccontextmanager
 async def service(host: Host) -> AsyncIterator[None]:
     settings = load(AgentSettings)
-    producer = Producer(host, settings)
+    producer = Producer(host, settings, gather_s_max=0)  # its input is already gathered
     async with DurableAgent(host, settings, Engine(producer), producer).running():
         yield

@@ -51,7 +51,7 @@ async def service(host: Host) -> AsyncIterator[None]:
         caller = Caller(
             host,
             settings,
-            Producer(host, settings, gather_s_max=0.01),
+            Producer(host, settings),
             source=topics.TRANSFER_COMMANDS,
             changelog=topics.TRANSFER_AGENT_STATE,
             handlers=MoneyCalls(razorpay, payee).handlers() | AccountCalls(razorpay, profile).handlers(),

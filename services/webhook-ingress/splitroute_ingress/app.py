@@ -20,7 +20,7 @@ PATHS = ("/api/v1/payment/webhook/razorpay", "/api/payment/webhook/razorpay", "/
 async def service(host: Host) -> AsyncIterator[None]:
     settings = load(IngressSettings)
     watch = TopicWatch(host, settings, "webhook-ingress")
-    producer = Producer(host, settings, gather_s_max=0.01, timeout_s=3)
+    producer = Producer(host, settings, timeout_s=3)
     metrics.BACKLOG.set_function(lambda: producer.backlog)
     receiver = Receiver(Verifier(settings), Keyring(settings), producer, watch)
     for path in PATHS:

@@ -17,7 +17,7 @@ from splitroute_schemas.topics import Topic
 VERSION_HEADER = "version"
 
 _EVERY_S = 1.0
-_GATHER_S_MAX = 0.05
+_GATHER_S_MAX = 0.2
 _SECONDS = Histogram("splitroute_checkpoint_seconds", "Time to make a checkpoint durable")
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
+from splitroute_common.kafka.pacer import GATHER_S_MAX
 from splitroute_common.kafka.producer import Outgoing
 from splitroute_schemas.topics import Topic
 
@@ -34,7 +35,7 @@ class Job:
     changelog: Topic
     # Whether a key's later inputs wait behind one that failed. If not, that one is reported and left in its topic.
     parks: bool = False
-    gather_s_max: float = 0.01
+    gather_s_max: float = GATHER_S_MAX
 
     def apply(self, shard: "Shard", state: bytes, record: Input) -> Step:
         """Called once for each input, in order, and again after a crash."""

@@ -3,13 +3,16 @@
 import math
 import time
 
+# What a hop on an order's path may wait at full load.
+GATHER_S_MAX = 0.05
+
 _MEMORY_S = 0.5
 
 
 class Pacer:
     """Kafka and its clients cost about as much for a batch as for one record, so a busy stream should wait."""
 
-    def __init__(self, gather_s_max: float, busy_records_per_s: float = 400) -> None:
+    def __init__(self, gather_s_max: float = GATHER_S_MAX, busy_records_per_s: float = 400) -> None:
         self._busy_records_per_s = busy_records_per_s
         self._gather_s_max = gather_s_max
         self._recent_records = 0.0

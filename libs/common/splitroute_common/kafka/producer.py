@@ -8,7 +8,7 @@ import confluent_kafka
 
 from splitroute_common.host import Host
 from splitroute_common.kafka.config import client_config
-from splitroute_common.kafka.pacer import Pacer
+from splitroute_common.kafka.pacer import GATHER_S_MAX, Pacer
 from splitroute_common.settings import KafkaSettings
 from splitroute_schemas import topics
 from splitroute_schemas.topics import Topic
@@ -60,7 +60,7 @@ class Producer:
     """
 
     def __init__(
-        self, host: Host, settings: KafkaSettings, *, gather_s_max: float = 0, timeout_s: float | None = None
+        self, host: Host, settings: KafkaSettings, *, gather_s_max: float = GATHER_S_MAX, timeout_s: float | None = None
     ) -> None:
         self._client = confluent_kafka.Producer(
             client_config(settings)

@@ -184,8 +184,13 @@ class Order(Subject, kw_only=True):
 
     def payment_behind(self, source: str) -> Payment | None:
         """The captured payment that a payment's or Razorpay order's id stands for."""
-        found = [p for p in self.payments if p.status == "captured" and source in (p.id, p.razorpay_order_id)]
-        return next((p for p in found if p.id == self.payment_id), found[0] if found else None)
+        found = None
+        for payment in self.payments:
+            if source in (payment.id, payment.razorpay_order_id) and payment.status == "captured":
+                if payment.id == self.payment_id:
+                    return payment
+                found = found or payment
+        return found
 
     def must_return(self, payment: Payment) -> bool:
         return payment.status == "captured" and (payment.id != self.payment_id or self.is_canceled)
