@@ -3,8 +3,6 @@
 import asyncio
 import os
 import signal
-import socket
-import sys
 from collections.abc import AsyncIterator, Callable, Coroutine
 from contextlib import ExitStack, asynccontextmanager
 from functools import partial
@@ -19,6 +17,7 @@ from aiohttp import web
 from splitroute_cli.children import Child, service_child, simulator_child, stop_all
 from splitroute_cli.dev_settings import local_settings
 from splitroute_cli.install import install
+from splitroute_cli.ports import require_free
 from splitroute_cli.services import SERVICES, service_named
 from splitroute_common import logs
 from splitroute_common.host import Host, Service
@@ -37,21 +36,50 @@ def run_dev(port: int, data: Path) -> None:
             click.echo(f"The API key is in {data / 'secrets.json'}.", err=True)
 
     given_key = os.environ.get("SPLITROUTE_API_KEY")
+    click.echo("Starting Kafka, PostgreSQL and the services.", err=True)
     run_stack(port, data, announce)
 
 
 def run_stack(port: int, data: Path, on_ready: OnReady) -> None:
     """Returns after SIGTERM, SIGINT or `Host.stop`, with everything stopped."""
-    if not is_free(port):
-        raise CannotStart(f"port {port} is in use: choose another with --port")
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
-    data, url = data.resolve(), f"http://127.0.0.1:{port}"
+    require_free(port)
+    _on_stop_signals(_interrupt)
+    try:
+        _run_stack(port, data.resolve(), on_ready)
+    except _Interrupted:
+        click.echo("Stopped before it was ready.", err=True)
+
+
+class _Interrupted(KeyboardInterrupt):
+    """Unwinds the start-up. Once the host runs, it handles the signals itself."""
+
+
+def _interrupt(*_: object) -> None:
+    _on_stop_signals(_ignore)
+    raise _Interrupted
+
+
+def _ignore(*_: object) -> None:
+    """A second Ctrl-C must not cut the stop short. Unlike SIG_IGN, a handler is not inherited by children."""
+
+
+def _on_stop_signals(handler: Callable[..., None]) -> None:
+    for signum in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(signum, handler)
+
+
+def _run_stack(port: int, data: Path, on_ready: OnReady) -> None:
+    try:
+        data.mkdir(mode=0o700, parents=True, exist_ok=True)
+        (data / "logs").mkdir(exist_ok=True)
+    except OSError as error:
+        raise CannotStart(f"cannot keep data in {data} ({error.strerror}): choose another with --data") from error
+    url = f"http://127.0.0.1:{port}"
     simulated = not os.environ.get("RAZORPAY_BASE_URL")
     kafka, database_url = (os.environ.get(f"SPLITROUTE_{name}") for name in ("KAFKA_BOOTSTRAP_SERVERS", "DATABASE_URL"))
     with ExitStack() as cleanup:
         running = cleanup.enter_context(servers(data, kafka=kafka, database_url=database_url))
         os.environ.update(local_settings(data, running, simulated=simulated))
-        (data / "logs").mkdir(exist_ok=True)
         logs.configure("api-and-ingress", load(HostSettings).log_level, (data / "logs/api-and-ingress.log").open("ab"))
         uvloop.run(install())
 
@@ -69,16 +97,7 @@ def run_stack(port: int, data: Path, on_ready: OnReady) -> None:
         try:
             uvloop.run(_serve(services, port))
         finally:
-            for signum in (signal.SIGTERM, signal.SIGINT):  # a second Ctrl-C must not cut the stop short
-                signal.signal(signum, signal.SIG_IGN)
-
-
-def is_free(port: int) -> bool:
-    try:
-        socket.create_server(("127.0.0.1", port)).close()
-    except OSError:
-        return False
-    return True
+            _on_stop_signals(_ignore)
 
 
 async def _serve(services: list[Service], port: int) -> None:

@@ -6,6 +6,9 @@ import os
 import secrets
 from pathlib import Path
 
+import msgspec
+
+from splitroute_common.settings import CannotStart
 from splitroute_stack.servers import Servers
 
 
@@ -36,5 +39,8 @@ def _kept_secrets(path: Path) -> dict[str, str]:
         draft.touch(mode=0o600)
         draft.write_text(json.dumps(made, indent=2) + "\n")
         draft.rename(path)
-    kept: dict[str, str] = json.loads(path.read_text())
-    return kept
+    try:
+        return msgspec.json.decode(path.read_bytes(), type=dict[str, str])
+    except msgspec.DecodeError as error:
+        # Making new ones would lose whatever was encrypted under the old.
+        raise CannotStart(f"{path} is damaged ({error}): repair it, or choose another folder with --data") from error

@@ -88,8 +88,10 @@ def demo(port: int | None, orders: int, stay: bool | None) -> None:
 @click.option("--state-file", type=click.Path(dir_okay=False, path_type=Path), help="Saved here on shutdown.")
 def simulator(**options: Any) -> None:
     """Run the Razorpay simulator by itself, on loopback."""
+    from splitroute_cli.ports import require_free
     from splitroute_simulator.server import run
 
+    require_free(options["port"])
     run(host="127.0.0.1", **options)
 
 
@@ -102,5 +104,7 @@ def resume(key: str, drop_first: bool) -> None:
 
     from splitroute_cli.resume import send_resume
 
+    if not key.strip():
+        raise click.BadParameter("it is empty", param_hint="KEY")
     uvloop.run(send_resume(key, drop_first))
     click.echo(f"Asked the engine to resume {key}. If an input fails again, there will be a new alert.")

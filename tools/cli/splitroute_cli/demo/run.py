@@ -15,7 +15,8 @@ from splitroute_cli.demo.check import compare
 from splitroute_cli.demo.platform import DemoFailed, Json, Platform
 from splitroute_cli.demo.report import print_report
 from splitroute_cli.demo.shift import DRIVERS, RESTAURANTS, Plan, plan_orders, play
-from splitroute_cli.dev import is_free, run_stack
+from splitroute_cli.dev import run_stack
+from splitroute_cli.ports import is_free, require_free
 from splitroute_common.host import Host
 from splitroute_stack.ports import free_port
 
@@ -23,11 +24,12 @@ from splitroute_stack.ports import free_port
 API_KEY = "demo"
 
 _ORDERS_AT_ONCE = 64
+_INTERRUPTED_STATUS = 130
 
 
 def run_demo(port: int | None, orders: int, stay: bool | None) -> None:
     console, started_at = Console(highlight=False), time.monotonic()
-    agreed = False
+    agreed: bool | None = None  # None until the books have been checked
 
     async def on_ready(host: Host, url: str) -> None:
         nonlocal agreed
@@ -37,6 +39,7 @@ def run_demo(port: int | None, orders: int, stay: bool | None) -> None:
                 agreed = await _show(console, Platform(http, API_KEY), orders)
             except DemoFailed as failure:
                 console.print(str(failure), markup=False)
+                agreed = False
         if agreed and (sys.stdout.isatty() if stay is None else stay):
             console.print(f"The API stays up at {url}, with the key '{API_KEY}'. Ctrl-C stops it.")
         else:
@@ -47,13 +50,22 @@ def run_demo(port: int | None, orders: int, stay: bool | None) -> None:
         if name.startswith(("RAZORPAY_", "SPLITROUTE_")) and name != "SPLITROUTE_CACHE_DIR":
             del os.environ[name]
     os.environ["SPLITROUTE_API_KEY"] = API_KEY
+    port = port or (8000 if is_free(8000) else free_port())
+    require_free(port)
     data = Path(tempfile.mkdtemp(prefix="splitroute-demo-"))
     console.print("Starting Kafka, PostgreSQL, the services and a simulated Razorpay.")
-    run_stack(port or (8000 if is_free(8000) else free_port()), data, on_ready)
-    if not agreed:
-        console.print(f"The demo did not finish with books that agree. Its logs are in {data / 'logs'}.")
+    try:
+        run_stack(port, data, on_ready)
+    except Exception:
+        print(f"The demo could not run. Its files are kept in {data}.")
+        raise
+    if agreed is False:
+        print(f"The demo did not finish with books that agree. Its logs are in {data / 'logs'}.")
         sys.exit(1)
     shutil.rmtree(data)
+    if agreed is None:
+        console.print("The demo was stopped before it had checked the books.")
+        sys.exit(_INTERRUPTED_STATUS)
 
 
 async def _show(console: Console, platform: Platform, count: int) -> bool:
