@@ -1,0 +1,1 @@
+"""Tests that share one running cluster. Each uses orders of its own."""

@@ -1,0 +1,52 @@
+import asyncio
+import base64
+import secrets
+
+import pytest
+import uvloop
+
+from integration.cluster import Cluster
+from integration.webhooks import platform_endpoint
+from splitroute_cli.services import SERVICES
+
+
+@pytest.fixture(scope="package")
+def platform():
+    with platform_endpoint() as endpoint:
+        yield endpoint
+
+
+@pytest.fixture(scope="package")
+def cluster(install, tmp_path_factory, platform):
+    """Every service, and a second API that takes the restaurant's transfer from the payment."""
+    cluster = Cluster(tmp_path_factory.mktemp("cluster"), install())
+    cluster.env["SPLITROUTE_WEBHOOK_URL"] = platform[0]
+    cluster.env["SPLITROUTE_WEBHOOK_SECRET"] = "whsec_" + base64.b64encode(secrets.token_bytes(32)).decode()
+    for service in SERVICES.keys() - cluster.replicas.keys():
+        cluster.add(service)
+    cluster.add("payments-api", SPLITROUTE_RESTAURANT_TRANSFER_SOURCE="payment")
+    try:
+        uvloop.run(cluster.start())
+        yield cluster
+    finally:
+        cluster.stop()
+
+
+@pytest.fixture(scope="package")
+def accounts(cluster):
+    async def onboard(*keys):
+        async with cluster.client() as client:
+            return dict(zip(keys, await asyncio.gather(*map(client.onboard, keys)), strict=True))
+
+    return uvloop.run(onboard("restaurants/r1", "drivers/d1"))
+
+
+@pytest.fixture
+async def client(cluster, accounts):
+    async with cluster.client() as client:
+        yield client
+
+
+@pytest.fixture
+def order_id():
+    return f"order-{secrets.token_hex(4)}"
