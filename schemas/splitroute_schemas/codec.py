@@ -50,7 +50,12 @@ class Decoder(Generic[R_co]):
         if data is None or known is None:
             raise UnreadableRecord("the record does not start with the fingerprint of a known Avro schema")
         record_type, schema = known
+        body = BytesIO(data[MARKER_BYTES:])
         try:
-            return msgspec.convert(schemaless_reader(BytesIO(data[MARKER_BYTES:]), schema, None), record_type)
+            record = msgspec.convert(schemaless_reader(body, schema, None), record_type)
         except Exception as error:  # fastavro raises whatever a damaged length or index happens to cause
             raise UnreadableRecord(f"a damaged {record_type.__name__}: {type(error).__name__}") from error
+        # A length that was damaged to a smaller one can leave a record that reads well and says something else.
+        if body.read(1):
+            raise UnreadableRecord(f"a damaged {record_type.__name__}: bytes are left over")
+        return record
