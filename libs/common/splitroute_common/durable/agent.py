@@ -2,7 +2,7 @@
 
 import asyncio
 import contextlib
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Collection, Sequence
 from typing import Any, cast
 
 from aiokafka import ConsumerRecord
@@ -17,6 +17,7 @@ from splitroute_common.durable.faust_app import App, Consumer, build_app
 from splitroute_common.durable.job import Input, Job
 from splitroute_common.durable.shard import Shard
 from splitroute_common.durable.store import PartitionStore
+from splitroute_common.durable.watchdog import Watchdog
 from splitroute_common.host import Host
 from splitroute_common.kafka.admin import TopicWatch
 from splitroute_common.kafka.producer import Producer
@@ -51,6 +52,9 @@ class DurableAgent:
         self._fetched_to: dict[int, int] = {}
         self._stood_at: dict[int, int] = {}
         self._app: App | None = None
+        self._watch: TopicWatch | None = None
+        self._waiting_for_room = False
+        self._watchdog = Watchdog(job.service, self._may_stand_still)
         self.checkpoints = Checkpoints(self._shards.values(), producer, job.changelog, self._commit)
 
     @contextlib.asynccontextmanager
@@ -59,7 +63,9 @@ class DurableAgent:
         self._host.ready[f"{service} has recovered its state"] = lambda: self._open
         _PARKED.labels(service).set_function(lambda: sum(shard.parked_keys for shard in self._shards.values()))
         _OWNED.labels(service).set_function(lambda: len(self._shards))
-        work = self._host.spawn(self._run(TopicWatch(self._host, self._settings, service)))
+        self._watch = TopicWatch(self._host, self._settings, service)
+        work = self._host.spawn(self._run(self._watch))
+        self._host.spawn(self._watchdog.run())
         self._host.spawn(self.checkpoints.run())
         try:
             yield
@@ -76,7 +82,9 @@ class DurableAgent:
             await asyncio.sleep(_TICK_S)
             for shard in list(self._shards.values()):
                 if shard.owned:
-                    shard.tick(now_ms())
+                    # While Kafka is away, timers that ring again and again would fill the memory.
+                    if self._producer.backlog <= _UNSENT_RECORDS_MAX:
+                        shard.tick(now_ms())
                     await self._rewind_if_skipped(shard)
         raise RuntimeError("Faust stopped") from app.crash_reason
 
@@ -95,12 +103,28 @@ class DurableAgent:
     def _consumer(self) -> Consumer:
         return cast(Consumer, cast(App, self._app).consumer)
 
+    def _may_stand_still(self) -> bool:
+        has_nothing_to_do = self._open and not self._shards
+        return has_nothing_to_do or self._waiting_for_room or self._watch is None or not self._watch.reachable
+
+    async def _save(self, *, hand_over: bool = False) -> None:
+        """For Faust's tasks, which swallow errors and get cancelled. A checkpoint must end, or stop the process."""
+        await asyncio.shield(self._host.spawn(self.checkpoints.save(hand_over=hand_over)))
+
     async def wait_for_room(self) -> None:
-        await self._job.wait_for_room()
-        if self._producer.backlog > _UNSENT_RECORDS_MAX:
-            await self._producer.acknowledged()
-        if sum(shard.unsaved for shard in self._shards.values()) > _UNSAVED_STATES_MAX:
-            await self.checkpoints.save()
+        self._waiting_for_room = True
+        try:
+            await self._job.wait_for_room()
+            if self._producer.backlog > _UNSENT_RECORDS_MAX:
+                await self._producer.acknowledged()
+            if sum(shard.unsaved for shard in self._shards.values()) > _UNSAVED_STATES_MAX:
+                await self._save()
+        finally:
+            self._waiting_for_room = False
+
+    def polled(self, partitions: Collection[int]) -> None:
+        if self._open and all(shard.owned and partition in partitions for partition, shard in self._shards.items()):
+            self._watchdog.progressed()
 
     def fetched(self, partition: int, next_offset: int) -> None:
         self._fetched_to[partition] = next_offset
@@ -124,6 +148,8 @@ class DurableAgent:
         changes = [_change(record) for record in records if record.offset > store.read_to]
         if changes:
             store.write(changes, records[-1].offset, records[-1].timestamp)
+            if partition in self._consumer.active_partitions():  # a standby's progress says nothing of ours
+                self._watchdog.progressed()
 
     async def open_shards(self) -> None:
         partitions = self._consumer.recovered_partitions()
@@ -147,7 +173,7 @@ class DurableAgent:
             self._host.spawn(self._seek(shard))
 
     async def hand_over(self) -> None:
-        await self.checkpoints.save(hand_over=True)
+        await self._save(hand_over=True)
         self._open = False
         self._shards.clear()
         self._fetched_to.clear()

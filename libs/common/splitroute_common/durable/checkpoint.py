@@ -69,18 +69,24 @@ class Checkpoints:
             waiters, self._waiters = self._waiters, []
             self._pacer.passed(len(waiters))
             shards = [shard for shard in self._shards if shard.owned]
-            saving = [(shard, changes) for shard in shards if (changes := shard.begin_save(now_ms()))]
-            for shard in shards:
-                shard.owned = shard.owned and not hand_over
-            if saving:
-                with _SECONDS.time():
-                    await self._write(saving)
             committed = False
-            if shards and (saving or waiters):
-                committed = await self._commit({shard.partition: shard.saved_position for shard in shards})
-            for shard, waiter in waiters:
-                if not waiter.done():
-                    waiter.set_result(committed and shard in shards)
+            try:
+                saving = [(shard, changes) for shard in shards if (changes := shard.begin_save(now_ms()))]
+                if hand_over:
+                    _give_up(shards)
+                if saving:
+                    with _SECONDS.time():
+                        await self._write(saving)
+                if shards and (saving or waiters):
+                    committed = await self._commit({shard.partition: shard.saved_position for shard in shards})
+            except BaseException:
+                # Another checkpoint would save a position past the states that this one took and did not write.
+                _give_up(shards)
+                raise
+            finally:
+                for shard, waiter in waiters:
+                    if not waiter.done():
+                        waiter.set_result(committed and shard in shards)
 
     async def _write(self, saving: list[tuple[Shard, list[Change]]]) -> None:
         # 1. Outputs. A saved state makes a replay skip its inputs, so what they produced must be safe first.
@@ -96,3 +102,8 @@ class Checkpoints:
         # 3. RocksDB, which is only a copy.
         for shard, changes in saving:
             shard.end_save(changes, last_offsets[shard.partition], now_ms())
+
+
+def _give_up(shards: list[Shard]) -> None:
+    for shard in shards:
+        shard.owned = False

@@ -38,13 +38,17 @@ class Entries:
         self._changed[key] = entry
         self._expired.discard(key)
 
-    def keep_up(self, now_ms: int) -> None:
+    def keep_up(self, now_ms: int, saved_position: int) -> None:
         for key in self._store.take_due(UPKEEP, now_ms, _UPKEEP_KEYS_MAX):
             entry = self.get(key)
-            if entry is not None and 0 < entry.upkeep_ms <= now_ms:
-                self._changed[key] = replace(entry, revision=entry.revision + 1, upkeep_ms=0)
-                if entry.empty:
-                    self._expired.add(key)
+            if entry is None or not 0 < entry.upkeep_ms <= now_ms:
+                continue
+            # After a long outage a replay can still reach this state's inputs, and only its offset makes it skip them.
+            put_off = key[:1] == STATE and entry.offset >= saved_position
+            upkeep_ms = now_ms + REWRITE_AFTER_MS if put_off else 0
+            self._changed[key] = replace(entry, revision=entry.revision + 1, upkeep_ms=upkeep_ms)
+            if entry.empty and not put_off:
+                self._expired.add(key)
 
     def begin_save(self) -> list[Change]:
         """In an order that is safe to cut short anywhere."""

@@ -7,7 +7,7 @@ are pinned with Faust's and aiokafka's versions, and each has a test.
 
 import asyncio
 import dataclasses
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, Protocol
 
 import faust
@@ -31,6 +31,7 @@ class Guard(Protocol):
     """What Faust's parts report to."""
 
     async def wait_for_room(self) -> None: ...
+    def polled(self, partitions: Collection[int]) -> None: ...
     def fetched(self, partition: int, next_offset: int) -> None: ...
     def receive(self, partition: int, records: Sequence[ConsumerRecord]) -> None: ...
     def recovered_to(self, partition: int) -> int: ...
@@ -89,11 +90,14 @@ class Consumer(driver.Consumer):
         self._changelog_ends: dict[int, int] = {}
         self._recovering: set[TP] = set()
 
+    def active_partitions(self) -> set[int]:
+        return {tp.partition for tp in self.app.assignor.assigned_actives() if not self._is_changelog_tp(tp)}
+
     def recovered_partitions(self) -> set[int] | None:
         """The input partitions that are ours, once every one's changelog has been read to its end; until then None."""
         if self._generation is None:
             return None
-        ours = {tp.partition for tp in self.app.assignor.assigned_actives() if not self._is_changelog_tp(tp)}
+        ours = self.active_partitions()
         ends, recovered_to = self._changelog_ends, self.app.guard.recovered_to
         return ours if all(p in ends and recovered_to(p) >= ends[p] - 1 for p in ours) else None
 
@@ -113,6 +117,8 @@ class Consumer(driver.Consumer):
         await super().on_partitions_revoked(revoked)
 
     async def on_partitions_assigned(self, assigned: set[TP], generation_id: int = 0) -> None:
+        # An end that was learnt during the hand-over is from before the other members' last writes.
+        self._changelog_ends.clear()
         self._generation = generation_id
         await super().on_partitions_assigned(assigned, generation_id)
 
@@ -140,6 +146,7 @@ class Consumer(driver.Consumer):
 
     async def _getmany(self, active_partitions: set[TP] | None, timeout: float) -> Any:  # noqa: ASYNC109
         await self.app.guard.wait_for_room()
+        self.app.guard.polled({tp.partition for tp in active_partitions or () if not self._is_changelog_tp(tp)})
         messages = {}
         for tp, records in (await super()._getmany(active_partitions, timeout)).items():
             self._read_offset.pop(tp, None)  # or Faust would drop what is fetched again after a seek

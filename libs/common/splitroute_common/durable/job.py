@@ -4,11 +4,14 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from splitroute_common.kafka.pacer import GATHER_S_MAX
-from splitroute_common.kafka.producer import Outgoing
+from splitroute_common.kafka.producer import RECORD_BYTES_MAX, Outgoing
 from splitroute_schemas.topics import Topic
 
 if TYPE_CHECKING:
     from splitroute_common.durable.shard import Shard
+
+# The rest of a record is left for its key and headers.
+VALUE_BYTES_MAX = RECORD_BYTES_MAX - 50_000
 
 
 class Input(NamedTuple):
@@ -27,6 +30,16 @@ class Step(NamedTuple):
     state: bytes | None = None
     due_ms: int = 0
     outputs: Sequence[Outgoing] = ()
+
+    def check_storable(self) -> None:
+        """What cannot be written would stop the process, and stop it again on every replay."""
+        if self.state and len(self.state) > VALUE_BYTES_MAX:
+            raise ValueError(f"the state has outgrown {VALUE_BYTES_MAX} bytes")
+        if not 0 <= self.due_ms < 2**63:
+            raise ValueError(f"a timer cannot be set for {self.due_ms}")
+        for output in self.outputs:
+            if output.value and len(output.value) > VALUE_BYTES_MAX:
+                raise ValueError(f"a record for {output.topic.name} is over {VALUE_BYTES_MAX} bytes")
 
 
 class Job:

@@ -68,7 +68,7 @@ class Shard:
     def tick(self, now_ms: int) -> None:
         for key in self._timers.due(now_ms):
             self._job.ring(self, key[len(STATE) :], now_ms)
-        self._entries.keep_up(now_ms)
+        self._entries.keep_up(now_ms, self.saved_position)
 
     def state(self, key: bytes) -> bytes:
         entry = self._entries.get(STATE + key)
@@ -131,6 +131,7 @@ class Shard:
         """The entry after one input, or None if the input failed, in which case none of its outputs is sent."""
         try:
             step = self._job.apply(self, entry.body, record)
+            step.check_storable()
         except Exception as error:
             self._report(record, at_offset, error)
             return None

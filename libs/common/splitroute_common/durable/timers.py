@@ -17,10 +17,10 @@ class Timers:
         self._ring_at_ms: dict[bytes, int] = {}
 
     def moved(self, key: bytes, due_ms: int, now_ms: int) -> None:
-        if 0 < due_ms < now_ms + _NEAR_MS:
+        self._ring_at_ms.pop(key, None)
+        # With no room here, the timer is found in the index once it has been saved.
+        if 0 < due_ms < now_ms + _NEAR_MS and len(self._ring_at_ms) < _RINGING_MAX:
             self._ring_at_ms[key] = due_ms
-        else:
-            self._ring_at_ms.pop(key, None)
 
     def due(self, now_ms: int) -> list[bytes]:
         for key in self._store.take_due(TIMERS, now_ms, _RINGING_MAX - len(self._ring_at_ms)):

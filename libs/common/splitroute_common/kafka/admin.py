@@ -85,6 +85,10 @@ class TopicWatch:
     def checked(self) -> bool:
         return self._checked.is_set()
 
+    @property
+    def reachable(self) -> bool:
+        return self._reachable
+
     async def topic_ids(self) -> dict[Topic, str]:
         """Waits for the first check."""
         await self._checked.wait()

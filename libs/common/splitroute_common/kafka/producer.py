@@ -16,6 +16,8 @@ from splitroute_schemas.topics import Topic
 ANY_PARTITION = -1
 RECORD_BYTES_MAX = 1_000_000
 
+# A parked input is saved whole, inside a record of the durable agent's own.
+_WRAPPING_BYTES = 10_000
 _IDLE_POLL_S = 1.0
 _REPORT_POLL_S_MAX = 0.05
 
@@ -71,7 +73,7 @@ class Producer:
                 "partitioner": "murmur2_random",  # Java's, so that other clients agree on a key's partition
                 "linger.ms": 1,
                 "message.timeout.ms": round((timeout_s or 0) * 1000),
-                "message.max.bytes": RECORD_BYTES_MAX,
+                "message.max.bytes": RECORD_BYTES_MAX + (_WRAPPING_BYTES if timeout_s is None else 0),
                 "queue.buffering.max.messages": 0,
             }
         )
@@ -82,6 +84,7 @@ class Producer:
         self._sending: _Batch | None = None
         self._has_records = asyncio.Event()
         self._pump = host.spawn(self._send_batches())
+        self._pump.add_done_callback(self._fail_waiters)
 
     @property
     def backlog(self) -> int:
@@ -119,6 +122,11 @@ class Producer:
                     waiter.set_result(None)
             if batch.error and (self._timeout_s is None or _is_fatal(batch.error)):
                 raise NotStored(f"Kafka refused a record: {batch.error}")
+
+    def _fail_waiters(self, _: object) -> None:
+        for waiter in (*self._gathering.waiters, *(self._sending.waiters if self._sending else ())):
+            if not waiter.done():
+                waiter.set_exception(NotStored("the producer has stopped"))
 
     async def _wait_for_records(self) -> None:
         while not self._has_records.is_set():

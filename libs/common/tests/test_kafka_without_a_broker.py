@@ -1,0 +1,50 @@
+"""Pacing, and a producer whose broker is away."""
+
+import asyncio
+import socket
+
+import pytest
+
+from splitroute_common.kafka import pacer
+from splitroute_common.kafka.producer import NotStored, Outgoing, Producer
+from splitroute_common.settings import KafkaSettings
+from splitroute_schemas import topics
+
+
+@pytest.fixture
+def no_broker():
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        yield KafkaSettings(kafka_bootstrap_servers=f"127.0.0.1:{closed.getsockname()[1]}")
+
+
+def test_only_a_busy_stream_waits_and_never_beyond_the_limit(clock):
+    time = clock(pacer)
+    paced = pacer.Pacer(0.05)
+    paced.passed(1)
+    assert paced.wait_s() == 0
+    paced.passed(100_000)
+    time.now += 0.02
+    assert paced.wait_s() == pytest.approx(0.03)
+    time.now += 60
+    paced.passed(1)
+    assert paced.wait_s() == 0
+
+
+async def test_a_record_times_out_without_stopping_the_process(host, no_broker):
+    producer = Producer(host, no_broker, timeout_s=0.1)
+    producer.send(Outgoing(topics.INBOX, b"a", b"x"))
+    with pytest.raises(NotStored, match="timed out"):
+        await producer.acknowledged()
+    await asyncio.sleep(0)
+    assert not host.failed
+
+
+async def test_nobody_waits_for_ever_on_a_producer_that_has_stopped(host, no_broker):
+    producer = Producer(host, no_broker)
+    producer.send(Outgoing(topics.INBOX, b"a", b"x"))
+    waiting = asyncio.create_task(producer.acknowledged())
+    await asyncio.sleep(0)
+    await host._cancel_tasks()
+    with pytest.raises(NotStored, match="stopped"):
+        await asyncio.wait_for(waiting, 30)

@@ -1,0 +1,52 @@
+"""The names inside Faust and aiokafka that `faust_app` relies on. An upgrade that moves one must fail here."""
+
+import inspect
+import re
+
+import pytest
+from aiokafka import AIOKafkaConsumer
+from aiokafka.consumer.fetcher import Fetcher
+from aiokafka.consumer.group_coordinator import GroupCoordinator
+from faust import App, Table
+from faust.tables.recovery import Recovery
+from faust.transport import consumer
+from faust.transport.drivers import aiokafka as driver
+
+
+@pytest.mark.parametrize(
+    ("owner", "name", "parameters", "caller"),
+    [
+        (driver.AIOKafkaConsumerThread, "_create_consumer", ["loop"], driver.AIOKafkaConsumerThread.on_start),
+        (driver.AIOKafkaConsumerThread, "_fetch_records", ["consumer"], driver.AIOKafkaConsumerThread.getmany),
+        (driver.Consumer, "_new_consumer_thread", [], consumer.ThreadDelegateConsumer.__init__),
+        (driver.Consumer, "_getmany", ["active_partitions", "timeout"], consumer.Consumer._wait_next_records),
+        (driver.Consumer, "_is_changelog_tp", ["tp"], Recovery.on_recovery_completed),
+        (driver.Consumer, "perform_seek", [], Recovery.on_recovery_completed),
+        (driver.Consumer, "highwaters", ["partitions"], Recovery._build_highwaters),
+        (driver.Consumer, "seek_wait", ["partitions"], Recovery._seek_offsets),
+        (Table, "_new_store", [], Table),
+        (App, "_new_transport", [], App),
+        (Fetcher, "_proc_fetch_request", ["assignment", "node_id", "request"], Fetcher._fetch_requests_routine),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_method_that_we_replace_is_still_called(owner, name, parameters, caller):
+    assert list(inspect.signature(getattr(owner, name)).parameters)[1 : len(parameters) + 1] == parameters
+    sources = (
+        [base for base in inspect.getmro(caller) if "faust" in base.__module__] if inspect.isclass(caller) else [caller]
+    )
+    assert any(re.search(rf"\.{name}\b", inspect.getsource(source)) for source in sources)
+
+
+@pytest.mark.parametrize(
+    ("name", "setter"),
+    [
+        ("_read_offset", consumer.Consumer.__init__),
+        ("_thread", consumer.ThreadDelegateConsumer.__init__),
+        ("_fetcher", AIOKafkaConsumer.start),
+        ("_coordinator", AIOKafkaConsumer.start),
+        ("generation", GroupCoordinator.__init__),
+    ],
+)
+def test_an_attribute_that_we_read_is_still_set(name, setter):
+    assert f"self.{name} = " in inspect.getsource(setter)

@@ -1,0 +1,129 @@
+"""Whatever a crash or a paused former owner leaves in a changelog, recovery ends in the same place."""
+
+import random
+from types import SimpleNamespace
+
+import pytest
+
+from splitroute_common.durable.agent import _change
+from splitroute_common.durable.checkpoint import VERSION_HEADER
+from splitroute_common.durable.entries import POSITION, STATE
+from splitroute_common.durable.job import Input
+from splitroute_common.durable.store import PartitionStore
+from splitroute_common.settings import CannotStart
+from splitroute_schemas.codec import encode
+from splitroute_schemas.news import Resume
+from splitroute_schemas.topics import DAY_MS, REWRITE_AFTER_MS, TOMBSTONE_RETENTION_MS
+
+KEYS = (b"a", b"b", b"c")
+DROP_FIRST = encode(Resume(drop_first=True))
+VALUES = (b"x", b"y", b"z", b"ask", b"delete", b"poison", b"poison", encode(Resume()), DROP_FIRST, DROP_FIRST)
+
+
+def compacted(changelog):
+    return [change for change in {change.key: change for change in changelog}.values() if change.value is not None]
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_changelog_cut_short_anywhere_replays_to_the_same_state_and_outputs(new_worker, seed):
+    chance = random.Random(seed)
+    script = [(chance.choice(KEYS), chance.choice(VALUES)) for _ in range(45)]
+    # Unparks everything in the end, so that a lost parked input shows in the state.
+    script += [(key, DROP_FIRST) for key in KEYS for _ in range(script.count((key, b"poison")))]
+    inputs = [Input(key, value, offset, offset) for offset, (key, value) in enumerate(script)]
+    first, heir, sent_before_change = new_worker(), new_worker(), []
+    for start in range(0, len(inputs), 12):
+        first.shard.apply(inputs[start : start + 12], first.now_ms)
+        first.wait(chance.choice((0, REWRITE_AFTER_MS)))
+        sent_before_change += [len(first.sent)] * len(first.save())
+
+    for cut, sent in enumerate([0, *sent_before_change]):
+        heir.wipe_and_recover(first.changelog[:cut])
+        heir.shard.apply(inputs, heir.now_ms)
+
+        assert [heir.shard.state(key) for key in KEYS] == [first.shard.state(key) for key in KEYS], cut
+        assert heir.shard.parked_keys == 0, cut
+        for key in {output.key for output in first.sent + heir.sent}:
+            read = [output for output in first.sent[:sent] + heir.sent if output.key == key]
+            assert list(dict.fromkeys(read)) == [output for output in first.sent if output.key == key], cut
+
+
+def test_a_stale_record_loses_to_a_newer_one_and_the_rewrite_protects_it_from_compaction(new_worker):
+    paused, owner = new_worker(), new_worker()
+    paused.give(b"x")
+    owner.give(b"x", b"y")
+    owner.save()
+    owner.changelog += paused.save()
+    heir = new_worker(owner.changelog)
+    assert (heir.shard.state(b"a"), heir.shard.next_offset) == (b"xy", 2)
+    assert new_worker(compacted(owner.changelog)).shard.state(b"a") == b"x"
+
+    owner.wait(REWRITE_AFTER_MS - 1)
+    assert owner.save() == []
+    owner.wait(1)
+    owner.save()
+    heir = new_worker(compacted(owner.changelog))
+    assert (heir.shard.state(b"a"), heir.shard.next_offset) == (b"xy", 2)
+
+    owner.wait(REWRITE_AFTER_MS)
+    assert [change.key for change in owner.save()] == [POSITION]
+
+
+def test_another_writers_records_are_left_for_the_next_recovery_to_read(worker):
+    worker.give(b"x")
+    worker.save()
+    read_to = worker.store.read_to
+    worker.changelog.append(worker.changelog[0])
+    worker.give(b"y")
+    worker.save()
+    assert worker.store.read_to == read_to == 1
+
+
+def test_a_tombstone_removes_only_what_is_older_than_it(worker, new_worker):
+    worker.give(b"x", b"delete")
+    worker.save()
+    worker.wait(REWRITE_AFTER_MS)
+    removal, position = worker.save()
+    tombstone = _change(
+        SimpleNamespace(key=removal.key, value=removal.value, headers=[(VERSION_HEADER, removal.version)])
+    )
+    assert (tombstone, position.key) == (removal, POSITION)
+    assert new_worker(worker.changelog).store.get(STATE + b"a") is None
+
+    worker.give(b"y")
+    worker.save()
+    assert new_worker([*worker.changelog, tombstone]).shard.state(b"a") == b"y"
+
+
+def test_a_deleted_key_is_not_forgotten_while_a_replay_can_still_reach_it(worker, new_worker):
+    worker.give(b"x")
+    worker.save()
+    worker.give(b"y", b"delete")
+    worker.save()
+    heir = new_worker(worker.changelog[:-1])
+    heir.wait(2 * REWRITE_AFTER_MS)
+    heir.save()
+    heir.give(b"y", b"delete")
+    assert (heir.shard.next_offset, heir.said()) == (3, [])
+
+    heir.save()
+    heir.wait(REWRITE_AFTER_MS)
+    heir.save()
+    assert heir.store.get(STATE + b"a") is None
+
+
+def test_a_store_older_than_the_tombstones_is_discarded(worker):
+    worker.give(b"x")
+    worker.save()
+    worker.store.discard_if_stale(worker.now_ms + DAY_MS)
+    assert worker.store.read_to == 1
+    worker.store.discard_if_stale(worker.now_ms + TOMBSTONE_RETENTION_MS)
+    worker.restart()
+    assert (worker.store.read_to, worker.shard.next_offset, worker.shard.state(b"a")) == (-1, 0, b"")
+
+
+def test_a_store_built_from_another_changelog_is_refused(tmp_path):
+    PartitionStore(tmp_path, "one").close()
+    PartitionStore(tmp_path, "one").close()
+    with pytest.raises(CannotStart, match="another changelog"):
+        PartitionStore(tmp_path, "another")
