@@ -56,9 +56,9 @@ class Notifier(Job):
         event = self._events.decode(record.value)
         if self._wanted and event.name not in self._wanted:
             return Step()
-        after = outbox.queued(_unpacked(state), event, now_ms())
+        after, dropped = outbox.trimmed(outbox.queued(_unpacked(state), event, now_ms()))
         self.ring(shard, record.key, now_ms())
-        return Step(pack(after), after.due_ms)
+        return Step(pack(after), after.due_ms, [_given_up(n.event, "too many are waiting") for n in dropped])
 
     def ring(self, shard: Shard, key: bytes, now_ms: int) -> None:
         if self._channel and (shard, key) not in self._in_line and len(self._in_line) < _KEYS_IN_LINE_MAX:
@@ -94,15 +94,19 @@ class Notifier(Job):
         if failure and not outbox.is_last_try(notice):
             return outbox.postponed(state, notice, now_ms(), self._first_retry_ms)
         if failure:
-            alert = Alert(
-                id=f"notifier/{event.key}/{event.sequence}",
-                name="notification_failed",
-                key=event.key,
-                at_ms=now_ms(),
-                message=f"gave up sending the webhook for {event.name}: {failure}",
-            )
-            self._producer.send(Outgoing(topics.STRAYS, alert.id.encode(), encode(alert)))
+            self._producer.send(_given_up(event, failure))
         return outbox.without(state, notice)
+
+
+def _given_up(event: PaymentEvent, reason: str) -> Outgoing:
+    alert = Alert(
+        id=f"notifier/{event.key}/{event.sequence}",
+        name="notification_failed",
+        key=event.key,
+        at_ms=now_ms(),
+        message=f"gave up sending the webhook for {event.name}: {reason}",
+    )
+    return Outgoing(topics.STRAYS, alert.id.encode(), encode(alert))
 
 
 def _unpacked(state: bytes) -> Outbox:

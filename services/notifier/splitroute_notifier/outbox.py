@@ -5,11 +5,14 @@ from msgspec.structs import replace
 from splitroute_schemas.events import PaymentEvent
 from splitroute_schemas.policy import DAY_MS
 from splitroute_schemas.record import Record
+from splitroute_schemas.state import pack
 
 # Multiples of the first wait. From five seconds: 15 s, 30 s, 5 and 30 minutes, then 2 to 24 hours; three days in all.
 _RETRY_STEPS = (1, 3, 6, 60, 360, 1440, 3600, 7200, 10_080, 14_400, 17_280)
 # As long as the inbox is kept: nothing older can be replayed, so nothing older can be repeated.
 _REMEMBER_MS = 30 * DAY_MS
+# An outbox is saved as one Kafka record, and a busy payee's grows for as long as the platform is down.
+BYTES_MAX = 900_000
 
 
 class Notice(Record, kw_only=True):
@@ -35,6 +38,15 @@ def queued(outbox: Outbox, event: PaymentEvent, now_ms: int) -> Outbox:
         return outbox
     notices = [*outbox.notices, Notice(event=event, due_ms=now_ms)]
     return Outbox(last_sequence=event.sequence, last_seen_ms=now_ms, notices=notices)
+
+
+def trimmed(outbox: Outbox) -> tuple[Outbox, list[Notice]]:
+    """An outbox that can be saved, and the oldest notices, which had to go for that."""
+    excess, dropped = len(pack(outbox)) - BYTES_MAX, 0
+    while excess > 0:
+        excess -= len(pack(outbox.notices[dropped]))
+        dropped += 1
+    return replace(outbox, notices=outbox.notices[dropped:]), outbox.notices[:dropped]
 
 
 def without(outbox: Outbox, notice: Notice) -> Outbox:
