@@ -25,10 +25,15 @@ class Call(Record, kw_only=True):
 
 
 class CallResult(Facts, kw_only=True):
+    """`acknowledged` means that the platform has confirmed a wallet credit in its answer."""
+
     dispatch_id: int
     outcome: Outcome
     error: str = ""
     razorpay_order_id: str = ""
+    order_amount_paise: int = 0
+    noted_order_id: str = ""
+    acknowledged: bool = False
 
 
 class Recipient(Record, kw_only=True):
@@ -50,6 +55,17 @@ class CreateOrder(Call, kw_only=True):
     amount_paise: int
     receipt: str
     transfers: list[NewTransfer] = []
+
+
+class InspectOrder(Call, kw_only=True):
+    """Reads a Razorpay order with all its payments, transfers and refunds."""
+
+    razorpay_order_id: str
+
+
+class CapturePayment(Call, kw_only=True):
+    payment_id: str
+    amount_paise: int
 
 
 class FetchPayments(Call, kw_only=True):
@@ -100,6 +116,10 @@ class FetchRefund(Call, kw_only=True):
     refund_id: str
 
 
+class FetchRefunds(Call, kw_only=True):
+    payment_id: str
+
+
 class CreditWallet(Call, kw_only=True):
     credit: WalletCredit
 
@@ -129,7 +149,7 @@ class FetchAccount(Call, kw_only=True):
 
 
 # These go to the refund agent, so that a backlog of transfers never delays a customer's money.
-REFUND_CALLS = (ReverseTransfer, CreateRefund, FetchRefund, CreditWallet)
+REFUND_CALLS = (ReverseTransfer, CreateRefund, FetchRefund, FetchRefunds, CreditWallet)
 
 # These do no harm when made twice or late. Every other call is claimed first, and made at most once.
 REPEATABLE_CALLS = (
@@ -140,5 +160,7 @@ REPEATABLE_CALLS = (
     FetchTransfer,
     FetchTransfers,
     FetchRefund,
+    FetchRefunds,
+    InspectOrder,
     FetchAccount,
 )

@@ -3,17 +3,22 @@
 from typing import Literal
 
 from splitroute_schemas.events import PayeeAccount
-from splitroute_schemas.policy import OrderPolicy, PayeePolicy
+from splitroute_schemas.policy import Gate, OrderPolicy, PayeePolicy, Slab
 from splitroute_schemas.record import Record
 
 Fulfilment = Literal["delivery", "takeaway", "own_riders"]
 PaymentMethod = Literal["online", "cash_on_delivery"]
-Canceler = Literal["customer", "restaurant", "admin"]
+Canceler = Literal["customer", "restaurant", "admin", "driver"]
+Bearer = Literal["platform", "restaurant", "driver"]
 
 
 class Caller(Record, kw_only=True):
-    """Where the reply goes. A command that reaches Kafka after `expires_ms` is dropped."""
+    """Where the reply goes. A command that reaches Kafka after `expires_ms` is dropped.
 
+    A command that came over Kafka has only a `command_id`, and is answered with a CommandResult.
+    """
+
+    command_id: str = ""
     request_id: str = ""
     reply_partition: int = 0
     expires_ms: int = 0
@@ -69,8 +74,20 @@ class Standing(Record, kw_only=True):
 
 
 class PlaceOrder(Command, kw_only=True):
+    """With `fee_slabs`, even an empty list, they decide the handling fee."""
+
     terms: Terms
     policy: OrderPolicy
+    fee_slabs: list[Slab] | None = None
+
+
+class AdoptOrder(PlaceOrder, kw_only=True):
+    """Takes over an order that another system began. It is answered once the gateway has been asked."""
+
+    razorpay_order_id: str
+    status: Literal["pending", "confirmed", "processing", "handover", "picked_up", "delivered"] = "pending"
+    restaurant: Standing
+    driver: Standing | None = None
 
 
 class StartCheckout(Command, kw_only=True):
@@ -113,10 +130,45 @@ class AssignDriver(Command, kw_only=True):
 
 class PickUp(Command, kw_only=True):
     driver_id: str = ""
+    gate: Gate
 
 
 class Deliver(Command, kw_only=True):
     driver_id: str = ""
+    gate: Gate
+
+
+class ReportRestaurantClosed(Command, kw_only=True):
+    """Like StartCheckout, it is answered RESTAURANT_NEEDED until it has the right restaurant's standing."""
+
+    driver_id: str
+    reason: str
+    restaurant: Standing | None = None
+
+
+class CloseUndelivered(Command, kw_only=True):
+    """Ends an order that was picked up and will never arrive. `borne_by` pays for what the customer does not."""
+
+    admin: str
+    reason: str
+    refund_customer: bool
+    pay_driver: bool
+    borne_by: Bearer = "platform"
+
+
+class RetryRefund(Command, kw_only=True):
+    admin: str
+
+
+class MarkManuallyRefunded(Command, kw_only=True):
+    """Answered once the gateway has been asked whether it has a refund after all."""
+
+    admin: str
+    notes: str
+
+
+class BackfillConfirmation(Command, kw_only=True):
+    gate: Gate
 
 
 class Describe(Command, kw_only=True):
@@ -145,6 +197,15 @@ class PayeeDetails(Record, kw_only=True):
 class PutPayee(Command, kw_only=True):
     details: PayeeDetails
     policy: PayeePolicy
+    requested_by: str = "platform"
+
+
+class DecideBankChange(Command, kw_only=True):
+    """`bank_last4` is of the account that the admin was shown, lest it be replaced while they look."""
+
+    admin: str
+    approve: bool
+    bank_last4: str
 
 
 class RetryOnboarding(Command, kw_only=True):

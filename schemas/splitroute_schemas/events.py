@@ -47,7 +47,10 @@ class PaymentEvent(Record, kw_only=True):
 
 
 class PayeeAccount(Record, kw_only=True):
-    """A restaurant or driver and its linked account. Of several records for a key, the highest `version` holds."""
+    """A restaurant or driver and its linked account. Of several records for a key, the highest `version` holds.
+
+    `bank_change` is empty, `requested` or `approved`. Until it is empty again, the payee's releases wait.
+    """
 
     kind: PayeeKind
     id: str
@@ -62,6 +65,7 @@ class PayeeAccount(Record, kw_only=True):
     razorpay_account_id: str = ""
     business_type: str = ""
     bank_last4: str = ""
+    bank_change: str = ""
     last_error: str = ""
     updated_ms: int
 
@@ -75,3 +79,26 @@ class WalletCredit(Record, kw_only=True):
     wallet: Wallet
     amount_paise: int
     transaction_type: str = "order_refund"
+
+
+class PlatformCommand(Record, kw_only=True):
+    """A command for an order, keyed by its id. `body` is the JSON that the HTTP route of the same `action` takes.
+
+    `id` is the sender's own, and a command whose id the order has seen is dropped.
+    """
+
+    id: str
+    order_id: str
+    action: str
+    body: str = "{}"
+
+
+class CommandResult(Record, kw_only=True):
+    """Keyed by order id. `waiting` is followed by one of the other outcomes. A refusal has HTTP's `code`."""
+
+    id: str
+    order_id: str
+    outcome: Literal["applied", "waiting", "refused"]
+    code: str = ""
+    message: str = ""
+    field: str = ""

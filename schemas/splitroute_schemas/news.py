@@ -1,6 +1,7 @@
 """What reaches the engine or the ledger without anyone waiting for an answer."""
 
 from splitroute_schemas.facts import Facts
+from splitroute_schemas.policy import Gate
 from splitroute_schemas.record import Record
 
 
@@ -14,6 +15,7 @@ class GatewayNews(Facts, kw_only=True):
 
 class TimerFired(Record, kw_only=True):
     at_ms: int
+    gate: Gate
 
 
 class Resume(Record, kw_only=True):

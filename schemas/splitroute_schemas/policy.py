@@ -33,9 +33,35 @@ class OrderPolicy(Record, kw_only=True):
     answer_warning_ms: int = 3 * MINUTE_MS
     answer_timeout_ms: int = 5 * MINUTE_MS
     schedule_lead_ms: int = 30 * MINUTE_MS
+    capture_authorized: bool = True
+    wallet_fallback: bool = True
+    wallet_fallback_descriptions: list[str] = []
 
 
 class PayeePolicy(Record, kw_only=True):
     rules_version: int = 1
     timing: Timing
     cooling_ms: int = DAY_MS
+    bank_change_wait_ms: int = DAY_MS
+
+
+class Gate(Record, kw_only=True):
+    """Whether restaurants must answer, and from when. Stamped on each input that asks, so a change acts at once."""
+
+    enabled: bool = True
+    from_ms: int = 0
+
+
+class Slab(Record, kw_only=True):
+    """The handling fee for subtotals from `from_paise` up to the next slab's. `rate_ppm` is in millionths."""
+
+    from_paise: int
+    flat_paise: int = 0
+    rate_ppm: int = 0
+
+
+class FeeSlabs(Record, kw_only=True):
+    """A zone's slabs in rising order, the first from 0. The empty zone's serve every zone that has none."""
+
+    zone: str
+    slabs: list[Slab]

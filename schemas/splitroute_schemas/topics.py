@@ -58,6 +58,29 @@ WALLET_CREDITS = Topic(
     config=_kept(-1),
     public=True,
 )
+PLATFORM_COMMANDS = Topic(
+    "platform-commands",
+    "Commands from the platform, for those who would rather not use HTTP",
+    writers=(),
+    readers=("payments-api",),
+    config=_kept(30 * DAY_MS),
+    public=True,
+)
+COMMAND_RESULTS = Topic(
+    "command-results",
+    "What became of each of those commands",
+    writers=("payments-api", "split-engine"),
+    readers=(),
+    config=_kept(30 * DAY_MS),
+    public=True,
+)
+SETTINGS = Topic(
+    "settings",
+    "The settings that can change while the services run",
+    writers=("payments-api",),
+    readers=("payments-api", "split-engine"),
+    config=_COMPACTED,
+)
 INBOX = Topic(
     "inbox",
     "Commands, webhooks, the results of gateway calls and due timers",

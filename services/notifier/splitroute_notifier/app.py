@@ -6,6 +6,7 @@ from contextlib import asynccontextmanager
 
 import httpx
 from prometheus_client import Counter
+from splitroute_schemas.state import pack, unpack
 
 from splitroute_common.clock import now_ms
 from splitroute_common.durable.agent import DurableAgent
@@ -24,7 +25,6 @@ from splitroute_schemas import topics
 from splitroute_schemas.codec import Decoder, encode
 from splitroute_schemas.events import PaymentEvent
 from splitroute_schemas.news import Alert
-from splitroute_schemas.state import pack, unpack
 
 _SENDERS = 64
 # Beyond this many keys in line, an outbox is left to its timer, so a slow platform costs disk and not memory.

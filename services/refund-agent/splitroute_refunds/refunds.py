@@ -23,15 +23,17 @@ _REFUND_EXISTS = (
 
 
 class RefundCalls:
-    def __init__(self, razorpay: Razorpay, publish: Callable[[WalletCredit], Awaitable[None]]) -> None:
+    def __init__(self, razorpay: Razorpay, credit: Callable[[WalletCredit], Awaitable[bool]]) -> None:
+        """`credit` passes a credit to the platform, and says whether the platform has confirmed it."""
         self._razorpay = razorpay
-        self._publish = publish
+        self._credit = credit
 
     def handlers(self) -> dict[type[Call], Handler]:
         return {
             calls.ReverseTransfer: self.reverse_transfer,
             calls.CreateRefund: self.create_refund,
             calls.FetchRefund: self.fetch_refund,
+            calls.FetchRefunds: self.fetch_refunds,
             calls.CreditWallet: self.credit_wallet,
         }
 
@@ -69,9 +71,11 @@ class RefundCalls:
         refund = await self._razorpay.get(f"/v1/refunds/{call.refund_id}", Refund)
         return result_of(call, refunds=[refund.fact()])
 
+    async def fetch_refunds(self, _: str, call: calls.FetchRefunds) -> CallResult:
+        return result_of(call, refunds=await self._refunds(call.payment_id))
+
     async def credit_wallet(self, _: str, call: calls.CreditWallet) -> CallResult:
-        await self._publish(call.credit)
-        return result_of(call)
+        return result_of(call, acknowledged=await self._credit(call.credit))
 
     async def _refunds(self, payment_id: str) -> list[RefundFact]:
         return [refund.fact() for refund in await self._razorpay.get_all(f"/v1/payments/{payment_id}/refunds", Refund)]

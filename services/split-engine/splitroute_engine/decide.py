@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from splitroute_schemas.state import pack, unpack
+
 from splitroute_engine.order import gateway
 from splitroute_engine.order.decide import RULES as ORDER_RULES
 from splitroute_engine.order.decide import decide_order
@@ -13,11 +15,10 @@ from splitroute_engine.payee.decide import RULES as PAYEE_RULES
 from splitroute_engine.payee.decide import decide_payee
 from splitroute_engine.payee.state import Payee
 from splitroute_engine.turn import Answer, Output, Refusal
-from splitroute_schemas.commands import Command, Describe, PlaceOrder, PutPayee, Reply
+from splitroute_schemas.commands import AdoptOrder, Command, Describe, PlaceOrder, PutPayee, Reply
 from splitroute_schemas.events import is_payee_key
 from splitroute_schemas.news import GatewayNews, TimerFired
 from splitroute_schemas.record import Record
-from splitroute_schemas.state import pack, unpack
 
 INPUT_TYPES: set[type[Record]] = {*ORDER_RULES, *PAYEE_RULES, Describe}
 STATE_BYTES_MAX = 256 * 1024
@@ -65,6 +66,8 @@ def _new(key: str, command: Command, now_ms: int) -> Order | Payee:
 
 
 def _command(state: Order | Payee, saved: bytes, command: Command, now_ms: int) -> Decision:
+    if isinstance(state, Order) and state.adopting and not isinstance(command, AdoptOrder):
+        raise Refusal("ORDER_NOT_FOUND", f"order {state.key} is still being checked against the gateway", "order_id")
     if not isinstance(command, Describe):
         return _step(state, saved, command, now_ms)
     reply = Reply(data=describe(state)) if isinstance(state, Order) else Reply(payee=state.published)

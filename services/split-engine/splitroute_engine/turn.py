@@ -22,8 +22,11 @@ class BrokenInvariant(Exception):
 
 
 class Answer(NamedTuple):
+    """`waiting` tells a caller on Kafka that the refusal is not final."""
+
     caller: Caller
     reply: Reply
+    waiting: bool = False
 
 
 # GatewayNews goes out again when it is not about this key.
@@ -67,6 +70,7 @@ class Turn(Generic[S]):
         self.state = state
         self.now_ms = now_ms
         self.outputs: list[Output] = []
+        self.succeeded: list[Caller] = []
         self.last_event: PaymentEvent | None = None
         self.due_ms = 0
         self.deleted = False

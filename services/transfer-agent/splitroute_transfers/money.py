@@ -5,11 +5,12 @@ from typing import Any
 
 from splitroute_common.razorpay.caller import Handler, result_of
 from splitroute_common.razorpay.client import Razorpay
-from splitroute_common.razorpay.entities import ORDER_NOTE, TRANSFER_NOTE, Collection, Order, Payment, Transfer
-from splitroute_common.razorpay.errors import Blocked, OutcomeUnknown, Refused
+from splitroute_common.razorpay.entities import ORDER_NOTE, TRANSFER_NOTE, Collection, Order, Payment, Refund, Transfer
+from splitroute_common.razorpay.errors import Blocked, Deferred, OutcomeUnknown, Refused
 from splitroute_schemas import calls
 from splitroute_schemas.calls import Call, CallResult, NewTransfer, Recipient
 from splitroute_schemas.events import PayeeAccount
+from splitroute_schemas.facts import RefundFact
 
 
 class MoneyCalls:
@@ -22,6 +23,8 @@ class MoneyCalls:
             calls.CreateOrder: self.create_order,
             calls.CreateTransfer: self.create_transfer,
             calls.ReleaseTransfer: self.release_transfer,
+            calls.CapturePayment: self.capture_payment,
+            calls.InspectOrder: self.inspect_order,
             calls.FetchPayment: self.fetch_payment,
             calls.FetchPayments: self.fetch_payments,
             calls.FetchTransfer: self.fetch_transfer,
@@ -52,7 +55,9 @@ class MoneyCalls:
         return result_of(call, transfers=[transfer.fact() for transfer in made.items])
 
     async def release_transfer(self, _: str, call: calls.ReleaseTransfer) -> CallResult:
-        await self._check(call.recipient)
+        payee = await self._check(call.recipient)
+        if payee is not None and payee.bank_change:
+            raise Blocked(f"the bank details of {call.recipient.payee_key} are being changed")
         path = f"/v1/transfers/{call.transfer_id}"
         try:
             transfer = await self._razorpay.patch(path, {"on_hold": False}, Transfer)
@@ -60,6 +65,38 @@ class MoneyCalls:
             transfer = await self._razorpay.get(path, Transfer)
             return result_of(call, "refused", str(refusal), transfers=[transfer.fact()])
         return result_of(call, transfers=[transfer.fact()])
+
+    async def capture_payment(self, _: str, call: calls.CapturePayment) -> CallResult:
+        path, body = f"/v1/payments/{call.payment_id}", {"amount": call.amount_paise, "currency": "INR"}
+        try:
+            payment = await self._razorpay.post(f"{path}/capture", body, Payment)
+        except Refused as refusal:  # it may be captured already
+            payment = await self._razorpay.get(path, Payment)
+            return result_of(call, "refused", str(refusal), payments=[payment.fact()])
+        return result_of(call, payments=[payment.fact()])
+
+    async def inspect_order(self, _: str, call: calls.InspectOrder) -> CallResult:
+        path = f"/v1/orders/{call.razorpay_order_id}"
+        order = await self._razorpay.get(f"{path}?expand[]=transfers", Order)
+        payments = [
+            payment.fact() for payment in (await self._razorpay.get(f"{path}/payments", Collection[Payment])).items
+        ]
+        if order.status == "paid" and not any(payment.captured for payment in payments):
+            raise Deferred("Razorpay does not list the order's payment yet")
+        transfers, refunds = {fact.id: fact for fact in order.transfer_facts()}, list[RefundFact]()
+        for paid in (f"/v1/payments/{payment.id}" for payment in payments if payment.captured):
+            listed = await self._razorpay.get(f"{paid}/transfers", Collection[Transfer])
+            transfers |= {transfer.id: transfer.fact() for transfer in listed.items}
+            refunds += [refund.fact() for refund in await self._razorpay.get_all(f"{paid}/refunds", Refund)]
+        return result_of(
+            call,
+            razorpay_order_id=order.id,
+            order_amount_paise=order.amount or 0,
+            noted_order_id=order.note(ORDER_NOTE),
+            payments=payments,
+            transfers=list(transfers.values()),
+            refunds=refunds,
+        )
 
     async def fetch_payment(self, _: str, call: calls.FetchPayment) -> CallResult:
         payment = await self._razorpay.get(f"/v1/payments/{call.payment_id}", Payment)
@@ -90,8 +127,9 @@ class MoneyCalls:
             "linked_account_notes": [ORDER_NOTE],
         }
 
-    async def _check(self, recipient: Recipient) -> None:
+    async def _check(self, recipient: Recipient) -> PayeeAccount | None:
         """The engine decided on the payee as it stood then. Only newer knowledge can overrule that."""
         now = await self._payee(recipient.payee_key)
         if now is not None and now.version > recipient.version and now.status != "active":
             raise Blocked(f"the account of {recipient.payee_key} is {now.status}: {now.last_error}")
+        return now

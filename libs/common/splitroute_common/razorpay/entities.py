@@ -99,6 +99,7 @@ class Transfer(Entity, kw_only=True):
 class Order(Entity, kw_only=True):
     """A new order holds its transfers as an array, a fetched one as a collection."""
 
+    amount: Paise | None = None
     transfers: list[Transfer] | Collection[Transfer] | None = None
 
     def transfer_facts(self) -> list[TransferFact]:

@@ -6,12 +6,14 @@ from functools import partial
 from splitroute_engine.order import checkout
 from splitroute_engine.order.postings import OrderTurn
 from splitroute_engine.order.state import Checkout, Order, Payment
-from splitroute_engine.turn import Refusal
+from splitroute_engine.turn import Refusal, Work
 from splitroute_engine.work import Need
-from splitroute_schemas.calls import FetchPayment, FetchPayments
+from splitroute_schemas.calls import CallResult, CapturePayment, FetchPayment, FetchPayments
 from splitroute_schemas.commands import ConfirmSignature
 from splitroute_schemas.facts import UNSURE, PaymentFact
 from splitroute_schemas.policy import DAY_MS
+
+CAPTURE = "capture_payment"
 
 # Razorpay can still capture a payment three days after it seemed to fail, and polls come up to a day apart.
 _WATCH_MS = 5 * DAY_MS
@@ -52,6 +54,21 @@ def observe(turn: OrderTurn, fact: PaymentFact) -> None:
         turn.emit("payment_lapsed", fact.amount_paise, fact.id)
 
 
+def plan(turn: OrderTurn) -> None:
+    """Razorpay captures by itself. A payment that it leaves authorised is ours to capture, or to report."""
+    order = turn.state
+    for payment in order.payments:
+        left_to_people = _is_wanted(order, payment) and not order.policy.capture_authorized
+        if left_to_people and turn.reached(payment.seen_ms + order.policy.capture_poll_ms):
+            _report_stuck(turn, payment, "capture it in Razorpay's dashboard")
+
+
+def concluded(turn: OrderTurn, work: Work, result: CallResult) -> None:
+    payment = turn.state.payment(work.subject)
+    if payment is not None and payment.status == "authorized" and result.outcome == "refused":
+        _report_stuck(turn, payment, result.error)
+
+
 def needs(order: Order, now_ms: int) -> Iterator[Need]:
     """Webhooks can be lost, so whatever could still be captured is asked after."""
     soon_ms = order.policy.timing.first_poll_ms
@@ -62,6 +79,9 @@ def needs(order: Order, now_ms: int) -> Iterator[Need]:
             undecided = payment.claimed or payment.unsure or payment.status == "authorized"
         if undecided and now_ms < payment.seen_ms + _WATCH_MS:
             yield Need("fetch_payment", payment.id, partial(FetchPayment, payment_id=payment.id), delay_ms=soon_ms)
+        if _is_wanted(order, payment) and order.policy.capture_authorized:
+            capture = partial(CapturePayment, payment_id=payment.id, amount_paise=payment.amount_paise)
+            yield Need(CAPTURE, payment.id, capture, not_before_ms=payment.seen_ms + order.policy.capture_poll_ms)
     for unpaid in order.checkouts:
         gateway_id = unpaid.razorpay_order_id
         if not gateway_id or order.payment_behind(gateway_id):
@@ -73,6 +93,23 @@ def needs(order: Order, now_ms: int) -> Iterator[Need]:
             yield Need("watch_payments", gateway_id, fetch, delay_ms=order.policy.capture_poll_ms)
 
 
+def _is_wanted(order: Order, payment: Payment) -> bool:
+    """Whether capturing it would pay the order. Any other authorisation is best left to lapse."""
+    if payment.status != "authorized" or payment.stuck or order.paid_ms or order.is_canceled:
+        return False
+    current = order.current_checkout()
+    return current is not None and (current.razorpay_order_id, current.amount_paise) == (
+        payment.razorpay_order_id,
+        payment.amount_paise,
+    )
+
+
+def _report_stuck(turn: OrderTurn, payment: Payment, advice: str) -> None:
+    payment.stuck = True
+    message = f"the payment is authorised but not captured: {advice}"
+    turn.alert("payment_stuck_authorized", message, payment.amount_paise, payment.id)
+
+
 def _captured(turn: OrderTurn, payment: Payment, paid_through: Checkout, fact: PaymentFact) -> None:
     order = turn.state
     payment.status, payment.amount_paise, payment.fee_paise = "captured", fact.amount_paise, fact.fee_paise
@@ -81,7 +118,7 @@ def _captured(turn: OrderTurn, payment: Payment, paid_through: Checkout, fact: P
         _spend(turn, paid_through)
         message = f"{amount} {fact.currency} was captured instead of {paid_through.amount_paise} INR, and goes back"
         turn.alert("payment_amount_mismatch", message, amount, fact.id)
-    elif order.payment_id or paid_through.status != "open":
+    elif order.paid_ms or paid_through.status != "open":
         turn.emit("duplicate_capture", amount, fact.id)
     elif fact.status == "refunded" and not order.is_canceled:
         _spend(turn, paid_through)

@@ -7,12 +7,11 @@ import msgspec
 from splitroute_engine.order.postings import OrderTurn
 from splitroute_engine.order.receipts import receipt
 from splitroute_engine.order.split import split, total_of
-from splitroute_engine.order.state import Checkout, Order
+from splitroute_engine.order.state import Checkout, Order, recipient_of
 from splitroute_engine.turn import Answer, Refusal
 from splitroute_engine.work import Need
 from splitroute_schemas.calls import CallResult, CreateOrder, Dispatch, NewTransfer, Recipient
 from splitroute_schemas.commands import Reply, StartCheckout
-from splitroute_schemas.events import payee_key
 from splitroute_schemas.refusals import RESTAURANT_NEEDED
 
 CREATE_ORDER = "create_order"
@@ -41,9 +40,7 @@ def start(turn: OrderTurn, command: StartCheckout) -> None:
         raise Refusal("WALLET_ONLY_ORDER", "nothing is left to pay online: confirm the wallet debit instead")
     current = order.current_checkout()
     if current is None:
-        key = payee_key("restaurant", restaurant.payee_id)
-        rides = order.policy.restaurant_transfer_source == "order"
-        recipient = Recipient(payee_key=key, version=restaurant.version, account_id=restaurant.account_id)
+        rides, recipient = order.policy.restaurant_transfer_source == "order", recipient_of("restaurant", restaurant)
         if len(order.checkouts) >= _CHECKOUTS_MAX:
             raise Refusal("TOO_MANY_CHANGES", f"an order can have at most {_CHECKOUTS_MAX} Razorpay orders")
         current = _request(turn, parts.online, parts.restaurant_transfer if rides else 0, recipient)

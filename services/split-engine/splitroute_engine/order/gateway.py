@@ -1,7 +1,7 @@
 """Applies what comes from Razorpay to an order: webhooks, and the results of our own calls."""
 
 from splitroute_engine import work
-from splitroute_engine.order import capture, checkout, refund, transfer_news, transfers, wallet
+from splitroute_engine.order import adoption, capture, checkout, failed_refund, refund, transfer_news, transfers, wallet
 from splitroute_engine.order.postings import OrderTurn
 from splitroute_engine.order.state import Dispute, Order
 from splitroute_schemas.calls import CallResult
@@ -10,6 +10,16 @@ from splitroute_schemas.news import GatewayNews
 
 # Every fact is also idempotent by itself, so forgetting an old id is harmless.
 _EVENT_IDS_KEPT = 50
+_CONCLUSIONS = {
+    adoption.INSPECT: adoption.concluded,
+    capture.CAPTURE: capture.concluded,
+    refund.CREATE: refund.concluded,
+    failed_refund.CHECK: failed_refund.concluded,
+    wallet.CREDIT: wallet.concluded,
+    **dict.fromkeys(
+        (transfers.CREATE, transfers.RELEASE, transfers.REVERSE, transfers.TWIN_CHECK), transfers.concluded
+    ),
+}
 
 
 def concerns(order: Order, news: GatewayNews) -> bool:
@@ -26,17 +36,15 @@ def apply_webhook(turn: OrderTurn, news: GatewayNews) -> None:
 
 def apply_result(turn: OrderTurn, result: CallResult) -> None:
     concluded = work.conclude(turn, result, turn.state.policy.timing)
-    if concluded is not None and concluded.kind == checkout.CREATE_ORDER:
+    kind = concluded.kind if concluded else ""
+    # These two decide which Razorpay order is ours, and so which of the facts count.
+    if kind == checkout.CREATE_ORDER:
         checkout.created(turn, result)
+    elif kind == adoption.INSPECT:
+        adoption.inspected(turn, result)
     _observe(turn, result, from_webhook=False)
-    if concluded is None:
-        return
-    if concluded.kind == refund.CREATE:
-        refund.concluded(turn, concluded, result)
-    elif concluded.kind == wallet.CREDIT:
-        wallet.concluded(turn, concluded, result)
-    else:
-        transfers.concluded(turn, concluded, result)
+    if concluded is not None and kind in _CONCLUSIONS:
+        _CONCLUSIONS[kind](turn, concluded, result)
 
 
 def _observe(turn: OrderTurn, facts: Facts, *, from_webhook: bool) -> None:

@@ -1,8 +1,10 @@
 """Placing an order, and changing it before it is paid."""
 
+from msgspec.structs import replace
+
 from splitroute_engine.order import checkout
 from splitroute_engine.order.postings import OrderTurn
-from splitroute_engine.order.split import check_amounts, split
+from splitroute_engine.order.split import check_amounts, handling_fee, split
 from splitroute_engine.order.state import NOBODY, Order, Share
 from splitroute_engine.turn import Refusal
 from splitroute_schemas.calls import Recipient
@@ -15,15 +17,15 @@ def new_order(key: str, command: PlaceOrder, now_ms: int) -> Order:
 
 
 def place(turn: OrderTurn, command: PlaceOrder) -> None:
-    order, terms = turn.state, command.terms
+    order, terms = turn.state, _with_handling_fee(turn.state, command)
     check_amounts(terms)
     is_new = order.sequence == 0
     if not is_new:
         if terms == order.terms:
             return
         _check_change(order, terms)
-    before, parts = split(order.terms, order.policy), split(terms, order.policy)
-    if parts != before or terms.restaurant_id != order.terms.restaurant_id:
+    parts = split(terms, order.policy)
+    if parts != split(order.terms, order.policy) or terms.restaurant_id != order.terms.restaurant_id:
         checkout.supersede(turn)
     if terms.restaurant_id != order.terms.restaurant_id or terms.payment_method != order.terms.payment_method:
         order.status, order.answer, order.answered_ms = "pending", "", 0
@@ -44,6 +46,18 @@ def place(turn: OrderTurn, command: PlaceOrder) -> None:
     else:
         order.driver_id = ""
     turn.emit("order_placed" if is_new else "order_changed", parts.total)
+
+
+def _with_handling_fee(order: Order, command: PlaceOrder) -> Terms:
+    terms, before = command.terms, order.terms
+    if command.fee_slabs is None:
+        return terms
+    subtotal = terms.amounts.food + terms.amounts.packaging
+    if order.sequence and (subtotal, terms.zone) == (before.amounts.food + before.amounts.packaging, before.zone):
+        fee = before.amounts.handling_fee  # the customer has seen it, whatever the slabs say now
+    else:
+        fee = handling_fee(command.fee_slabs, subtotal)
+    return replace(terms, amounts=replace(terms.amounts, handling_fee=fee))
 
 
 def _check_change(order: Order, terms: Terms) -> None:

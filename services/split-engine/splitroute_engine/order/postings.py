@@ -9,6 +9,7 @@ from splitroute_engine.order.shares import payable_paise, stands_for_share
 from splitroute_engine.order.split import platform_parts, total_of
 from splitroute_engine.order.state import Order
 from splitroute_engine.turn import Turn
+from splitroute_schemas.commands import CloseUndelivered
 from splitroute_schemas.events import Posting, payee_key
 
 Account = tuple[str, str]
@@ -23,8 +24,9 @@ TRANSFERS_HELD = "transfers_held"
 PAYABLES = "payables"
 CASH_COLLECTED = "cash_collected"
 
-# While any of these has a balance, somebody still owes somebody for the order.
-OPEN_ACCOUNTS = (CUSTOMER_FUNDS[0], REFUNDS_IN_TRANSIT[0], TRANSFERS_HELD, PAYABLES, CASH_COLLECTED)
+# While one of these has a balance, the order's money is still on its way.
+MOVING_ACCOUNTS = (CUSTOMER_FUNDS[0], REFUNDS_IN_TRANSIT[0], TRANSFERS_HELD)
+DEBT_ACCOUNTS = (PAYABLES, CASH_COLLECTED)
 
 
 class OrderTurn(Turn[Order]):
@@ -83,9 +85,22 @@ def _earned(order: Order) -> Iterator[Entry]:
     for share in order.shares:
         if share.earned:
             yield CUSTOMER_FUNDS, (PAYABLES, share.payee.payee_key), payable_paise(order, share)
-    if order.is_complete:
+    if order.is_complete or (order.closing and not order.closing.refund_customer):
         for account, paise in platform_parts(order.terms, order.policy).items():
             yield CUSTOMER_FUNDS, (account, ""), paise
+    if order.closing:
+        yield from _undelivered(order, order.closing)
+
+
+def _undelivered(order: Order, closing: CloseUndelivered) -> Iterator[Entry]:
+    bearing = order.share("delivery" if closing.borne_by == "driver" else closing.borne_by)
+    bearer = (PAYABLES, bearing.payee.payee_key) if bearing else ("undelivered_losses", "")
+    if closing.refund_customer:
+        yield bearer, CUSTOMER_FUNDS, sum(share.amount_paise for share in order.shares if share.earned)
+        return
+    yield CUSTOMER_FUNDS, ("delivery_margin", ""), sum(s.amount_paise for s in order.shares if not s.earned)
+    if order.is_cash:  # nobody collected it
+        yield bearer, CUSTOMER_FUNDS, total_of(order.terms.amounts) - order.terms.amounts.wallet
 
 
 def _to_customer(order: Order) -> Iterator[Entry]:
@@ -98,6 +113,9 @@ def _to_customer(order: Order) -> Iterator[Entry]:
             # A refund that somebody made by hand on an order that goes ahead is the platform's own cost.
             bearer = CUSTOMER_FUNDS if order.must_return(payment) else OUTSIDE_REFUNDS
             yield bearer, REFUNDS_IN_TRANSIT, refund.amount_paise
+    for repaid in order.payments:
+        if repaid.repaid_by == "manual":
+            yield CUSTOMER_FUNDS, ("manual_refunds", ""), repaid.repaid_paise
     for credit in order.credits:
         if credit.confirmed_ms:
             yield CUSTOMER_FUNDS, (f"{credit.wallet}_wallet", ""), credit.amount_paise

@@ -5,20 +5,21 @@ from functools import partial
 
 from splitroute_engine.order.postings import OrderTurn
 from splitroute_engine.order.receipts import receipt
-from splitroute_engine.order.state import Order, Payment, Refund
+from splitroute_engine.order.shares import must_come_back
+from splitroute_engine.order.state import Credit, Order, Payment, Refund, Transfer
 from splitroute_engine.turn import Work
 from splitroute_engine.work import Need, find
 from splitroute_schemas.calls import CallResult, CreateRefund, FetchRefund
+from splitroute_schemas.events import Wallet
 from splitroute_schemas.facts import RefundFact
 
 CREATE = "create_refund"
 
 
 def unrefunded_paise(order: Order, payment: Payment) -> int:
-    """What the gateway has not yet agreed to return."""
-    return payment.amount_paise - sum(
-        r.amount_paise for r in order.refunds if r.payment_id == payment.id and r.is_accepted
-    )
+    """What neither the gateway has agreed to return, nor has gone back another way."""
+    accepted = sum(r.amount_paise for r in order.refunds if r.payment_id == payment.id and r.is_accepted)
+    return payment.amount_paise - accepted - payment.repaid_paise
 
 
 def latest_attempt(order: Order, payment: Payment) -> Refund | None:
@@ -34,7 +35,9 @@ def plan(turn: OrderTurn) -> None:
         if attempt and attempt.status == "requested" and attempt.amount_paise != owed and not _was_sent(order, attempt):
             attempt.status = "void"  # somebody has refunded part of it by hand
         if owed > 0 and (attempt is None or attempt.status not in ("requested", "failed")):
-            _request(turn, payment, owed, is_first=attempt is None)
+            refund = request(turn, payment)
+            if attempt is None and any(t.status == "released" for t in _to_come_back(order, payment.id)):
+                _fail(turn, refund, "a transfer was already released, so a person must decide who bears the refund")
 
 
 def needs(order: Order) -> Iterator[Need]:
@@ -50,7 +53,7 @@ def needs(order: Order) -> Iterator[Need]:
                 known_refund_ids=[r.razorpay_id for r in order.refunds if r.razorpay_id],
             )
             # The refund comes out of our balance, so the shares come back first; but the customer waits only so long.
-            waits = _has_live_transfers(order, refund.payment_id)
+            waits = any(t.status != "released" for t in _to_come_back(order, refund.payment_id))
             not_before_ms = refund.requested_ms + timing.call_deadline_ms if waits else 0
             yield Need(CREATE, refund.receipt, create, not_before_ms=not_before_ms)
         elif refund.status == "pending" or refund.unsure:
@@ -82,24 +85,28 @@ def concluded(turn: OrderTurn, work: Work, result: CallResult) -> None:
         return
     if refund.amount_paise != unrefunded_paise(order, payment):
         refund.status = "void"
+    elif "enough balance" in result.error.lower():
+        _fail(turn, refund, result.error, "refund_blocked_low_balance")
     else:
         _fail(turn, refund, result.error)
+        # Only a refusal that is known to be final, of a payment that has no other refund, may go to the wallet.
+        is_final = any(text.lower() in result.error.lower() for text in order.policy.wallet_fallback_descriptions)
+        if is_final and not work.ever_unknown and refund.amount_paise == payment.amount_paise:
+            _fall_back_to_wallet(turn, payment)
 
 
-def _request(turn: OrderTurn, payment: Payment, amount_paise: int, *, is_first: bool) -> None:
+def request(turn: OrderTurn, payment: Payment) -> Refund:
     order = turn.state
     refund = Refund(
         payment_id=payment.id,
         receipt=receipt(f"order_refund_{order.key}", 1 + sum(1 for r in order.refunds if r.receipt), "_"),
-        amount_paise=amount_paise,
+        amount_paise=unrefunded_paise(order, payment),
         speed=order.policy.refund_speed,
         requested_ms=turn.now_ms,
     )
     order.refunds.append(refund)
-    turn.emit("refund_requested", amount_paise, payment.id, receipt=refund.receipt)
-    released = (t for t in order.transfers if t.status == "released" and t.is_live)
-    if is_first and any(order.payment_behind(t.source) is payment for t in released):
-        _fail(turn, refund, "a transfer was already released, so a person must decide who bears the refund")
+    turn.emit("refund_requested", refund.amount_paise, payment.id, receipt=refund.receipt)
+    return refund
 
 
 def _first_seen(turn: OrderTurn, fact: RefundFact) -> Refund:
@@ -120,22 +127,40 @@ def _first_seen(turn: OrderTurn, fact: RefundFact) -> Refund:
 
 
 def _ended(turn: OrderTurn, refund: Refund, fact: RefundFact) -> None:
-    had_failed, refund.unsure = refund.status == "failed", False
+    order, refund.unsure = turn.state, False
+    payment = order.payment(refund.payment_id)
+    assert payment is not None
     if fact.status == "failed":
         _fail(turn, refund, "the bank did not take the refund")
+        if refund is latest_attempt(order, payment):
+            _fall_back_to_wallet(turn, payment)
         return
     refund.status, refund.error = "processed", ""
-    if had_failed:
-        message = "a refund that had failed has now gone through: make sure that it is not repaid another way"
-        turn.alert("refund_processed", message, fact.amount_paise, fact.id, speed=fact.speed)
+    if payment.status == "captured" and unrefunded_paise(order, payment) < 0:
+        message = "possible double refund: the gateway has refunded a payment that was also repaid another way"
+        turn.alert("possible_double_refund", message, fact.amount_paise, fact.id)
     else:
         turn.emit("refund_processed", fact.amount_paise, fact.id, speed=fact.speed)
 
 
-def _fail(turn: OrderTurn, refund: Refund, error: str) -> None:
+def _fail(turn: OrderTurn, refund: Refund, error: str, name: str = "refund_failed") -> None:
     refund.status, refund.error = "failed", error
     message = f"the customer has not been refunded: {error}"
-    turn.alert("refund_failed", message, refund.amount_paise, refund.razorpay_id, error=error)
+    turn.alert(name, message, refund.amount_paise, refund.razorpay_id, error=error)
+
+
+def _fall_back_to_wallet(turn: OrderTurn, payment: Payment) -> None:
+    order, owed = turn.state, unrefunded_paise(turn.state, payment)
+    allowed = order.policy.wallet_fallback and order.terms.wallet_refund_consent
+    if allowed and owed > 0 and payment.id == order.payment_id and not payment.repaid_by:
+        payment.repaid_by, payment.repaid_paise = "wallet", owed
+        add_credit(turn, "cash", owed)
+
+
+def add_credit(turn: OrderTurn, wallet: Wallet, amount_paise: int) -> None:
+    credit = Credit(id=f"{turn.state.key}:{wallet}", wallet=wallet, amount_paise=amount_paise)
+    turn.state.credits.append(credit)
+    turn.emit("wallet_credit_requested", amount_paise, credit_id=credit.id, wallet=wallet)
 
 
 def _was_sent(order: Order, refund: Refund) -> bool:
@@ -143,8 +168,10 @@ def _was_sent(order: Order, refund: Refund) -> bool:
     return work is not None and (work.dispatch_id > 0 or work.ever_unknown)
 
 
-def _has_live_transfers(order: Order, payment_id: str) -> bool:
+def _to_come_back(order: Order, payment_id: str) -> list[Transfer]:
     payment = order.payment(payment_id)
-    return any(
-        t.is_live and t.status != "released" and order.payment_behind(t.source) is payment for t in order.transfers
-    )
+    return [
+        t
+        for t in order.transfers
+        if t.is_live and must_come_back(order, t) and order.payment_behind(t.source) is payment
+    ]

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from splitroute_engine.turn import BrokenInvariant, Refusal
 from splitroute_schemas.commands import Amounts, Terms
-from splitroute_schemas.policy import OrderPolicy
+from splitroute_schemas.policy import OrderPolicy, Slab
 
 GATEWAY_MINIMUM_PAISE = 100
 
@@ -24,6 +24,12 @@ class Split(NamedTuple):
 def total_of(amounts: Amounts) -> int:
     charges = amounts.food + amounts.packaging + amounts.delivery + amounts.tip
     return charges + amounts.handling_fee + amounts.additional_charge + amounts.tax - amounts.discount
+
+
+def handling_fee(slabs: list[Slab], subtotal_paise: int) -> int:
+    """In whole numbers throughout, with half a paisa rounded up."""
+    slab = next((slab for slab in reversed(slabs) if slab.from_paise <= subtotal_paise), None)
+    return 0 if slab is None else slab.flat_paise + (subtotal_paise * slab.rate_ppm + 500_000) // 1_000_000
 
 
 def platform_parts(terms: Terms, policy: OrderPolicy) -> dict[str, int]:

@@ -4,15 +4,19 @@ from typing import Literal
 
 from splitroute_engine.turn import Subject
 from splitroute_schemas.calls import Recipient
-from splitroute_schemas.commands import Caller, Terms
-from splitroute_schemas.events import Posting, Wallet
+from splitroute_schemas.commands import AdoptOrder, Caller, CloseUndelivered, MarkManuallyRefunded, Standing, Terms
+from splitroute_schemas.events import PayeeKind, Posting, Wallet, payee_key
 from splitroute_schemas.policy import OrderPolicy
 from splitroute_schemas.record import Record
 
-OrderStatus = Literal["pending", "confirmed", "processing", "handover", "picked_up", "delivered", "canceled"]
+OrderStatus = Literal["pending", "confirmed", "processing", "handover", "picked_up", "delivered", "canceled", "failed"]
 ShareKind = Literal["restaurant", "delivery"]
 
 NOBODY = Recipient(payee_key="", version=0, account_id="")
+
+
+def recipient_of(kind: PayeeKind, payee: Standing) -> Recipient:
+    return Recipient(payee_key=payee_key(kind, payee.payee_id), version=payee.version, account_id=payee.account_id)
 
 
 class Checkout(Record, kw_only=True):
@@ -29,7 +33,10 @@ class Checkout(Record, kw_only=True):
 
 
 class Payment(Record, kw_only=True):
-    """`claimed` is the word of the customer's app. `unsure` asks for the payment to be fetched."""
+    """`claimed` is the word of the customer's app. `unsure` asks for the payment to be fetched.
+
+    `repaid_paise` went back to the customer by another way than the gateway, which `repaid_by` names.
+    """
 
     id: str
     razorpay_order_id: str
@@ -39,12 +46,16 @@ class Payment(Record, kw_only=True):
     claimed: bool = False
     unsure: bool = False
     seen_ms: int
+    stuck: bool = False
+    repaid_by: Literal["", "wallet", "manual"] = ""
+    repaid_paise: int = 0
 
 
 class Share(Record, kw_only=True):
     """What one payee gets. Whatever its transfer does not cover is a payable.
 
-    `transfer_paise` is the part that the online payment can fund. `payable_reason` says why it will not.
+    `transfer_paise` is the part that the online payment can fund. `payable_reason` says why it does not.
+    While `retry_ms` is set another transfer is still to be tried, so the payable must not be paid another way.
     """
 
     kind: ShareKind
@@ -52,6 +63,8 @@ class Share(Record, kw_only=True):
     amount_paise: int
     transfer_paise: int
     payable_reason: str = ""
+    retry_ms: int = 0
+    retries: int = 0
     earned: bool = False
     settled: bool = False
 
@@ -124,18 +137,30 @@ class Dispute(Record, kw_only=True):
     status: str
 
 
+class EarlyCommand(Record, kw_only=True):
+    """A command from Kafka that came before what it needs."""
+
+    name: str
+    packed: bytes
+    since_ms: int
+
+
 class Order(Subject, kw_only=True):
     """`payment_id` is the payment that counts as this order's; any other that is captured goes back."""
 
     terms: Terms
     policy: OrderPolicy
     status: OrderStatus = "pending"
+    announced_status: str = "unpaid"
     placed_ms: int
     paid_ms: int = 0
     payment_id: str = ""
     wallet_debited: bool = False
     answer: Literal["", "yes", "no"] = ""
     answered_ms: int = 0
+    answer_reason: str = ""
+    answer_waived: bool = False
+    admin_review: bool = False
     warned: bool = False
     grace_until_ms: int = 0
     driver_id: str = ""
@@ -150,6 +175,13 @@ class Order(Subject, kw_only=True):
     disputes: list[Dispute] = []
     awaiting_checkout: list[Caller] = []
     twin_check_ms: int = 0
+    closing: CloseUndelivered | None = None
+    manual_refund: MarkManuallyRefunded | None = None
+    adopting: AdoptOrder | None = None
+    adopted: bool = False
+    stall_reported: bool = False
+    early_commands: list[EarlyCommand] = []
+    command_ids: list[str] = []
     event_ids: list[str] = []
     booked: list[Posting] = []
 
@@ -163,12 +195,20 @@ class Order(Subject, kw_only=True):
 
     @property
     def is_picked_up(self) -> bool:
-        return self.status in ("picked_up", "delivered")
+        return self.status in ("picked_up", "delivered", "failed")
 
     @property
     def is_complete(self) -> bool:
         """Without a driver of the platform's, nothing need be reported after the food has left."""
         return self.status == "delivered" or (self.is_picked_up and self.terms.fulfilment != "delivery")
+
+    @property
+    def owes_refund(self) -> bool:
+        return self.is_canceled or (self.closing is not None and self.closing.refund_customer)
+
+    @property
+    def has_ended(self) -> bool:
+        return self.is_canceled or self.is_complete or self.closing is not None
 
     def share(self, kind: str) -> Share | None:
         return next((share for share in self.shares if share.kind == kind), None)
@@ -193,4 +233,7 @@ class Order(Subject, kw_only=True):
         return found
 
     def must_return(self, payment: Payment) -> bool:
-        return payment.status == "captured" and (payment.id != self.payment_id or self.is_canceled)
+        return payment.status == "captured" and (payment.id != self.payment_id or self.owes_refund)
+
+    def funds_shares(self, payment: Payment) -> bool:
+        return payment.id == self.payment_id and not self.is_canceled

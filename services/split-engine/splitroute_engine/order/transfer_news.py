@@ -3,7 +3,7 @@
 from splitroute_engine.order.checkout import transfer_reference
 from splitroute_engine.order.postings import OrderTurn
 from splitroute_engine.order.shares import must_come_back, stands_for_share
-from splitroute_engine.order.state import Order, Transfer
+from splitroute_engine.order.state import Order, Share, Transfer
 from splitroute_schemas.calls import Recipient
 from splitroute_schemas.facts import UNSURE, TransferFact
 from splitroute_schemas.policy import DAY_MS
@@ -11,6 +11,7 @@ from splitroute_schemas.policy import DAY_MS
 _PROCESSED = ("processed", "partially_reversed", "reversed")
 # Razorpay tries a failed order transfer again on each of the next three days.
 _RAZORPAY_RETRIES_MS = 4 * DAY_MS
+_RETRIES_MAX = 8
 
 
 def observe(turn: OrderTurn, fact: TransferFact, *, from_webhook: bool) -> None:
@@ -46,19 +47,25 @@ def reversed_to(turn: OrderTurn, transfer: Transfer, reversed_paise: int) -> Non
 
 
 def failed(turn: OrderTurn, transfer: Transfer, error: str, name: str = "transfer_failed") -> None:
-    order = turn.state
+    order, share = turn.state, turn.state.share(transfer.kind)
     transfer.status, transfer.error = "failed", error
     if order.checkout(transfer.source):
         transfer.retried_until_ms = turn.now_ms + _RAZORPAY_RETRIES_MS
     else:
+        if share is not None and stands_for_share(order, transfer) and share.retries < _RETRIES_MAX:
+            # The cause often passes: an account is activated again, or our balance is topped up.
+            share.retry_ms = turn.now_ms + (order.policy.capture_poll_ms << share.retries)
         give_up(order, transfer)
     amount, reference = transfer.amount_paise, transfer.razorpay_id
-    message = f"the {transfer.kind} transfer failed, so what the payee earns is owed as a payable: {error}"
-    turn.alert(name, message, amount, reference, transfer_type=transfer.kind, error=error)
+    if share is not None and share.retries:
+        turn.emit(name, amount, reference, transfer_type=transfer.kind, error=error)
+    else:
+        message = f"the {transfer.kind} transfer failed, so what the payee earns is owed as a payable: {error}"
+        turn.alert(name, message, amount, reference, transfer_type=transfer.kind, error=error)
 
 
 def give_up(order: Order, transfer: Transfer) -> None:
-    """From here on the share is a payable for good, and the transfer is taken back if it ever goes through."""
+    """The transfer no longer stands for its share, and is taken back if it ever goes through."""
     share = order.share(transfer.kind)
     if share is not None and stands_for_share(order, transfer):
         share.payable_reason = transfer.error
@@ -99,16 +106,29 @@ def _first_seen(turn: OrderTurn, fact: TransferFact) -> Transfer:
         and _matches(checkout.restaurant, checkout.transfer_paise, fact)
     ):
         transfer.kind, transfer.role, transfer.payee = "restaurant", "share", checkout.restaurant
+    elif inherited := _inherited_share(order, fact):
+        transfer.kind, transfer.role, transfer.payee = inherited.kind, "share", inherited.payee
+        turn.emit("transfer_adopted", fact.amount_paise, fact.id, transfer_type=inherited.kind)
     else:
         turn.alert("transfer_made_outside", "a transfer was made outside splitroute", fact.amount_paise, fact.id)
     return transfer
+
+
+def _inherited_share(order: Order, fact: TransferFact) -> Share | None:
+    """The share that a transfer made by the order's previous system stands for."""
+    taken = {transfer.kind for transfer in order.transfers if transfer.role == "share"}
+    for share in order.shares if order.adopted and fact.status != "reversed" else ():
+        fits = fact.recipient == share.payee.account_id and fact.amount_paise <= share.amount_paise
+        if fits and share.kind not in taken:
+            return share
+    return None
 
 
 def _another(turn: OrderTurn, transfer: Transfer, namesakes: list[Transfer]) -> None:
     """A second transfer under one reference: Razorpay's own retry of a failed one, or a twin from a resend."""
     transfer.kind, transfer.payee, transfer.role = namesakes[0].kind, namesakes[0].payee, "surplus"
     standing = next((t for t in namesakes if t.role == "share"), None)
-    if standing is not None and standing.status == "failed":
+    if standing is not None and turn.state.checkout(transfer.source) and not standing.moved_money:
         standing.role, standing.retried_until_ms, transfer.role = "surplus", 0, "share"
         turn.emit("transfer_retried", transfer.amount_paise, transfer.razorpay_id, transfer_type=transfer.kind)
     else:

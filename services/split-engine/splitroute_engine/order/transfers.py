@@ -5,7 +5,7 @@ from functools import partial
 
 from splitroute_engine.order import transfer_news
 from splitroute_engine.order.postings import OrderTurn
-from splitroute_engine.order.shares import awaits_transfer, must_come_back, stands_for_share, transfer_of
+from splitroute_engine.order.shares import awaits_transfer, is_void, must_come_back, stands_for_share, transfer_of
 from splitroute_engine.order.state import Order, Payment, Share, Transfer
 from splitroute_engine.turn import Work
 from splitroute_engine.work import Need, may_have_happened
@@ -36,8 +36,16 @@ def plan(turn: OrderTurn) -> None:
             turn.emit("transfer_retries_ended", transfer.amount_paise, transfer.razorpay_id)
     payment = order.payment(order.payment_id)
     for share in order.shares:
-        if payment and not order.is_canceled and share.payee.account_id and awaits_transfer(order, share):
+        # What an order's previous system transferred may not be listed yet.
+        can_transfer = (
+            share.payee.account_id and not is_void(order, share) and not (order.adopted and order.twin_check_ms)
+        )
+        if payment and can_transfer and awaits_transfer(order, share):
             _request(turn, share, payment)
+        elif payment and can_transfer and share.retry_ms and turn.reached(share.retry_ms):
+            share.retry_ms, share.retries = 0, share.retries + 1
+            if transfer_of(order, share) is None:
+                _request(turn, share, payment)
         if share.earned and not share.settled and not awaits_transfer(order, share):
             transfer_now = transfer_of(order, share)
             share.settled = transfer_now is None or transfer_now.status == "released" or not transfer_now.is_live
@@ -98,7 +106,10 @@ def concluded(turn: OrderTurn, work: Work, result: CallResult) -> None:
         transfer_news.failed(turn, transfer, result.error, name)
     elif work.kind in (RELEASE, REVERSE) and transfer.status == "on_hold" and transfer.net_paise and not transfer.error:
         transfer.error = result.error
-        name = "transfer_release_failed" if work.kind == RELEASE else "transfer_reversal_failed"
+        if result.outcome == "blocked":  # the payee's own alert says why
+            turn.emit("transfer_release_waiting", transfer.net_paise, transfer.razorpay_id, error=result.error)
+            return
+        name = "transfer_release_job_permanently_failed" if work.kind == RELEASE else "transfer_reversal_failed"
         message = f"the {transfer.kind} transfer is still on hold, and will be tried again: {result.error}"
         turn.alert(name, message, transfer.net_paise, transfer.razorpay_id, transfer_type=transfer.kind)
 

@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 
 from splitroute_engine.order.refund import latest_attempt, unrefunded_paise
-from splitroute_engine.order.shares import payable_paise, transfer_of
+from splitroute_engine.order.shares import is_void, payable_paise, transfer_of
 from splitroute_engine.order.split import total_of
 from splitroute_engine.order.state import Order, Refund, Share, Transfer
 
@@ -19,9 +19,9 @@ def payment_status(order: Order) -> str:
     if not order.paid_ms:
         claimed = not order.is_canceled and any(p.claimed and p.status != "captured" for p in order.payments)
         return "processing" if claimed else "unpaid"
-    if order.is_canceled:
+    if order.owes_refund:
         return _refund_status(order)
-    if all(share.settled for share in order.shares if share.kind == "restaurant" or share.amount_paise):
+    if all(s.settled or is_void(order, s) for s in order.shares if s.kind == "restaurant" or s.amount_paise):
         return "paid"
     return "partially_released" if any(share.settled for share in order.shares) else "paid_held"
 
@@ -50,12 +50,15 @@ def describe(order: Order) -> bytes:
             "razorpay_payment_id": order.payment_id or None,
             "captured_amount_paise": payment.amount_paise if payment else 0,
             "transfers": [_transfer(transfer) for transfer in order.transfers if transfer.status != "void"],
-            "refunds": [_refund(refund) for refund in order.refunds if refund.status != "void"],
+            "refunds": [_refund(order, refund) for refund in order.refunds if refund.status != "void"],
             "wallet_credits": [
                 {"id": c.id, "wallet": c.wallet, "amount_paise": c.amount_paise, "credited_at": _time(c.confirmed_ms)}
                 for c in order.credits
             ],
             "answer": order.answer or None,
+            "answer_reason": order.answer_reason or None,
+            "answered_at": _time(order.answered_ms),
+            "admin_review": order.admin_review,
             "canceled_by": order.canceled_by or None,
             "cancel_reason": order.cancel_reason or None,
             "schedule_at": _time(terms.schedule_at_ms),
@@ -70,6 +73,11 @@ def _refund_status(order: Order) -> str:
     payment = order.payment(order.payment_id)
     if payment is None:
         return "refunded"
+    if payment.repaid_by == "wallet":
+        credited = any(credit.wallet == "cash" and credit.confirmed_ms for credit in order.credits)
+        return "refunded_to_wallet" if credited else "refund_failed"
+    if payment.repaid_by == "manual":
+        return "refunded"
     attempt = latest_attempt(order, payment)
     if unrefunded_paise(order, payment) > 0:
         return "refund_failed" if attempt and attempt.status == "failed" else "refund_pending"
@@ -83,9 +91,9 @@ def _share(order: Order, share: Share) -> dict[str, Any]:
         "type": share.kind,
         "payee": share.payee.payee_key or None,
         "amount_paise": share.amount_paise,
-        "transfer_paise": 0 if order.is_canceled else share.amount_paise - payable,
+        "transfer_paise": 0 if is_void(order, share) else share.amount_paise - payable,
         "payable_paise": payable,
-        "payable_reason": share.payable_reason or (payable and transfer and transfer.error) or None,
+        "payable_reason": (payable and (share.payable_reason or (transfer and transfer.error))) or None,
         "earned": share.earned,
     }
 
@@ -104,13 +112,16 @@ def _transfer(transfer: Transfer) -> dict[str, Any]:
     }
 
 
-def _refund(refund: Refund) -> dict[str, Any]:
+def _refund(order: Order, refund: Refund) -> dict[str, Any]:
+    payment = order.payment(refund.payment_id)
+    repaid_by = payment.repaid_by if payment and refund is latest_attempt(order, payment) else ""
     return {
         "razorpay_refund_id": refund.razorpay_id or None,
         "razorpay_payment_id": refund.payment_id,
         "receipt": refund.receipt or None,
         "amount_paise": refund.amount_paise,
-        "status": _REFUND_STATUS[refund.status],
+        "status": "manually_refunded" if repaid_by == "manual" else _REFUND_STATUS[refund.status],
+        "refund_method": repaid_by or "original",
         "speed": refund.speed or None,
         "gateway_refund_at": _time(refund.accepted_ms),
         "error_message": refund.error or None,

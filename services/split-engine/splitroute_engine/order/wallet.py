@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from splitroute_engine.order.postings import OrderTurn
-from splitroute_engine.order.refund import unrefunded_paise
+from splitroute_engine.order.refund import add_credit, unrefunded_paise
 from splitroute_engine.order.split import total_of
 from splitroute_engine.order.state import Credit, Order
 from splitroute_engine.turn import Refusal, Work
@@ -31,9 +31,7 @@ def confirm_credit(turn: OrderTurn, command: ConfirmWalletCredit) -> None:
     credit = next((credit for credit in turn.state.credits if credit.id == command.credit_id), None)
     if credit is None:
         raise Refusal("WALLET_CREDIT_NOT_FOUND", "the order has no such wallet credit", "credit_id")
-    if not credit.confirmed_ms:
-        credit.published, credit.confirmed_ms = True, turn.now_ms
-        turn.emit("wallet_credited", credit.amount_paise, credit_id=credit.id, wallet=credit.wallet)
+    _confirm(turn, credit)
 
 
 def notice_payment(turn: OrderTurn) -> None:
@@ -47,14 +45,12 @@ def notice_payment(turn: OrderTurn) -> None:
 
 def plan(turn: OrderTurn) -> None:
     order, amounts = turn.state, turn.state.terms.amounts
-    if not (order.wallet_debited and order.is_canceled):
+    if not (order.wallet_debited and order.owes_refund):
         return
     payment = order.payment(order.payment_id)
     online_part_is_back = payment is None or unrefunded_paise(order, payment) <= 0
     if amounts.wallet and online_part_is_back and not any(c.wallet == "promotional" for c in order.credits):
-        credit = Credit(id=f"{order.key}:promotional", wallet="promotional", amount_paise=amounts.wallet)
-        order.credits.append(credit)
-        turn.emit("wallet_credit_requested", credit.amount_paise, credit_id=credit.id, wallet=credit.wallet)
+        add_credit(turn, "promotional", amounts.wallet)
 
 
 def needs(order: Order) -> Iterator[Need]:
@@ -74,3 +70,12 @@ def concluded(turn: OrderTurn, work: Work, result: CallResult) -> None:
     for credit in turn.state.credits:
         if credit.id == work.subject and result.outcome == "done":
             credit.published = True
+            if result.acknowledged:
+                _confirm(turn, credit)
+
+
+def _confirm(turn: OrderTurn, credit: Credit) -> None:
+    if not credit.confirmed_ms:
+        credit.published, credit.confirmed_ms = True, turn.now_ms
+        name = "wallet_refund_fallback" if credit.wallet == "cash" else "wallet_credited"
+        turn.emit(name, credit.amount_paise, credit_id=credit.id, wallet=credit.wallet)

@@ -6,19 +6,23 @@ from typing import Any
 import msgspec
 
 from splitroute_engine import work
-from splitroute_engine.payee import onboarding
+from splitroute_engine.payee import bank_change, onboarding
 from splitroute_engine.payee.standing import standing
 from splitroute_engine.payee.state import Payee
 from splitroute_engine.turn import Answer, Turn
 from splitroute_schemas import commands
 from splitroute_schemas.calls import CallResult
 from splitroute_schemas.news import GatewayNews, TimerFired
+from splitroute_schemas.policy import DAY_MS
 from splitroute_schemas.record import Record
 from splitroute_schemas.topics import REWRITE_AFTER_MS
+
+_STALLED_AFTER_MS = 3 * DAY_MS
 
 RULES: dict[type[Record], Callable[[Turn[Payee], Any], None]] = {
     commands.PutPayee: onboarding.put,
     commands.RetryOnboarding: onboarding.retry,
+    commands.DecideBankChange: bank_change.decide,
     GatewayNews: onboarding.apply_webhook,
     CallResult: onboarding.apply_result,
     TimerFired: lambda _turn, _timer: None,
@@ -29,7 +33,9 @@ def decide_payee(payee: Payee, given: Record, now_ms: int) -> Turn[Payee]:
     """Changes `payee` in place."""
     turn = Turn(payee, now_ms)
     RULES[type(given)](turn, given)
+    bank_change.plan(turn)
     _publish(turn)
+    _notice_stall(turn)
     work.pursue(turn, onboarding.needs(payee), payee.policy.timing)
     turn.reached(payee.usable_from_ms)
     if turn.last_event:
@@ -57,3 +63,13 @@ def _publish(turn: Turn[Payee]) -> None:
     if payee.publish_again_ms and turn.reached(payee.publish_again_ms):
         payee.publish_again_ms = 0
         turn.outputs.append(account)
+
+
+def _notice_stall(turn: Turn[Payee]) -> None:
+    """Razorpay can leave an account unactivated without ever saying why."""
+    payee, account = turn.state, turn.state.published
+    if account is None or account.status != "pending":
+        payee.stall_reported = False
+    elif not payee.stall_reported and turn.reached(max(account.updated_ms, payee.usable_from_ms) + _STALLED_AFTER_MS):
+        payee.stall_reported = True
+        turn.alert("account_stalled", "the account has been pending for three days: ask Razorpay's support why")

@@ -6,6 +6,7 @@ from functools import partial
 from msgspec.structs import replace
 
 from splitroute_engine import work
+from splitroute_engine.payee import bank_change
 from splitroute_engine.payee.standing import has_our_bank
 from splitroute_engine.payee.state import Payee
 from splitroute_engine.turn import Refusal, Turn
@@ -28,9 +29,10 @@ def put(turn: Turn[Payee], command: PutPayee) -> None:
     if payee.account_id and details.adopt_account_id not in ("", payee.account_id):
         message = "the payee already has another Razorpay account"
         raise Refusal("ACCOUNT_CHANGE_REFUSED", message, "razorpay_account_id")
-    if payee.was_active and details.bank_ref not in ("", before.bank_ref):
-        message = "the bank of an account that has been active must be changed through Razorpay's support"
-        raise Refusal("ACCOUNT_CHANGE_REFUSED", message, "bank")
+    if payee.was_active:
+        bank_change.request(turn, command)
+    if payee.account_id and details.adopt_product_id and not payee.product_id:
+        payee.product_id = details.adopt_product_id  # from Razorpay's dashboard, after its answer was lost
     if payee.account_id:
         details = replace(details, adopt_account_id=before.adopt_account_id)
     if payee.was_active:
@@ -68,12 +70,14 @@ def apply_webhook(turn: Turn[Payee], news: GatewayNews) -> None:
 
 def apply_result(turn: Turn[Payee], result: CallResult) -> None:
     payee = turn.state
-    poll_ms_max = DAY_MS if payee.activation_status == "activated" else HOUR_MS
+    poll_ms_max = DAY_MS if _is_in_order(payee) else HOUR_MS
     concluded = work.conclude(turn, result, payee.policy.timing, poll_ms_max)
     if concluded is None:
         return
     payee.last_error = result.error
-    if result.outcome == "refused" and concluded.kind not in (_WATCH, _FOLLOW_CUE):
+    if concluded.kind == bank_change.SEND:
+        bank_change.concluded(turn, result)
+    elif result.outcome == "refused" and concluded.kind not in (_WATCH, _FOLLOW_CUE):
         payee.refusal = result.error
     if result.outcome != "done":
         return
@@ -87,13 +91,17 @@ def apply_result(turn: Turn[Payee], result: CallResult) -> None:
 
 def needs(payee: Payee) -> Iterator[Need]:
     fetch = partial(FetchAccount, account_id=payee.account_id, product_id=payee.product_id)
-    if step := _next_step(payee):
+    if step := _next_step(payee) or bank_change.need(payee):
         yield step
     elif payee.product_id and payee.cues > payee.cues_followed:
         yield Need(_FOLLOW_CUE, str(payee.cues), fetch)
     elif payee.product_id:
-        delay_ms = DAY_MS if payee.activation_status == "activated" else payee.policy.timing.first_poll_ms
-        yield Need(_WATCH, payee.activation_status, fetch, delay_ms=delay_ms)
+        delay_ms = DAY_MS if _is_in_order(payee) else payee.policy.timing.first_poll_ms
+        yield Need(_WATCH, f"{payee.activation_status} {payee.suspended}", fetch, delay_ms=delay_ms)
+
+
+def _is_in_order(payee: Payee) -> bool:
+    return payee.activation_status == "activated" and not payee.suspended
 
 
 def _next_step(payee: Payee) -> Need | None:
@@ -131,7 +139,8 @@ def _observe(turn: Turn[Payee], fact: AccountFact, kind: str) -> None:
             payee.usable_from_ms = turn.now_ms + payee.policy.cooling_ms
             payee.details = replace(payee.details, adopt_account_id="")
         turn.emit("account_created" if kind == _CREATE_ACCOUNT else "account_adopted", reference=fact.id)
-    payee.suspended = fact.suspended
+    if kind in (_ADOPT_ACCOUNT, _FOLLOW_CUE, _WATCH):  # the others do not read the account
+        payee.suspended = fact.suspended
     payee.stakeholder_id = payee.stakeholder_id or fact.stakeholder_id
     if fact.product_id:
         payee.product_id = fact.product_id

@@ -4,6 +4,18 @@ from splitroute_engine.turn import Subject
 from splitroute_schemas.commands import PayeeDetails
 from splitroute_schemas.events import PayeeAccount
 from splitroute_schemas.policy import PayeePolicy
+from splitroute_schemas.record import Record
+
+
+class BankChange(Record, kw_only=True):
+    """New bank details for an account that has been active. `sent` once Razorpay has taken them."""
+
+    profile_ref: str
+    bank_ref: str
+    bank_last4: str
+    requested_by: str
+    approved_ms: int = 0
+    sent: bool = False
 
 
 class Payee(Subject, kw_only=True):
@@ -25,6 +37,8 @@ class Payee(Subject, kw_only=True):
     refusal: str = ""
     last_error: str = ""
     was_active: bool = False
+    bank_change: BankChange | None = None
+    stall_reported: bool = False
     cues: int = 0
     cues_followed: int = 0
     published: PayeeAccount | None = None
