@@ -25,7 +25,10 @@ class Call(Record, kw_only=True):
 
 
 class CallResult(Facts, kw_only=True):
-    """`acknowledged` means that the platform has confirmed a wallet credit in its answer."""
+    """`acknowledged` means that the platform has confirmed a wallet credit in its answer.
+
+    `refund_exists` marks a refusal which says that the payment has a refund, whether or not one is listed.
+    """
 
     dispatch_id: int
     outcome: Outcome
@@ -34,6 +37,7 @@ class CallResult(Facts, kw_only=True):
     order_amount_paise: int = 0
     noted_order_id: str = ""
     acknowledged: bool = False
+    refund_exists: bool = False
 
 
 class Recipient(Record, kw_only=True):

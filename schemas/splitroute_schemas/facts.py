@@ -29,7 +29,7 @@ class TransferFact(Record, kw_only=True):
     status: str
     amount_paise: int
     reversed_paise: int = 0
-    fee_paise: int = 0
+    fee_paise: int | None = 0
     on_hold: bool
     reference: str = ""
     error: str = ""

@@ -63,8 +63,8 @@ class RefundCalls:
             path = f"/v1/payments/{call.payment_id}/refund"
             refund = await self._razorpay.post(path, body, Refund, {"X-Refund-Idempotency": key})
         except Refused as refusal:
-            outcome: calls.Outcome = "deferred" if refusal.says(*_REFUND_EXISTS) else "refused"
-            return result_of(call, outcome, str(refusal), refunds=await self._refunds(call.payment_id))
+            listed, exists = await self._refunds(call.payment_id), refusal.says(*_REFUND_EXISTS)
+            return result_of(call, "refused", str(refusal), refunds=listed, refund_exists=exists)
         return result_of(call, refunds=[refund.fact()])
 
     async def fetch_refund(self, _: str, call: calls.FetchRefund) -> CallResult:

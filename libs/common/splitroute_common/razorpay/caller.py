@@ -4,6 +4,7 @@ import asyncio
 from collections import deque
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import AbstractAsyncContextManager
+from functools import partial
 from typing import Any, NamedTuple
 
 from prometheus_client import Counter, Gauge
@@ -41,6 +42,10 @@ class CallerSettings(AgentSettings, RazorpaySettings):
     pass
 
 
+class _PartitionLost(Exception):
+    pass
+
+
 class _Waiting(NamedTuple):
     shard: Shard
     offset: int
@@ -49,6 +54,20 @@ class _Waiting(NamedTuple):
 
 def result_of(call: Call, outcome: Outcome = "done", error: str = "", **learnt: Any) -> CallResult:
     return CallResult(dispatch_id=call.dispatch.id, outcome=outcome, error=error and safe_text(error), **learnt)
+
+
+async def reason_not_to_call(
+    key: str, call: Call, claim: Callable[[bytes, int], Awaitable[bool]], clock_ms: Callable[[], int], *, has_turn: bool
+) -> CallResult | None:
+    """The result to send instead of making the call, if any. `claim` is False if the name is already taken."""
+    if not isinstance(call, REPEATABLE_CALLS):
+        name, forgotten_ms = f"{key} {call.dispatch.id}".encode(), call.dispatch.deadline_ms + CLAIM_KEPT_MS
+        if clock_ms() > forgotten_ms - 10 * MINUTE_MS or not await claim(name, forgotten_ms):
+            return result_of(call, "unknown", "the call may have been made before a restart")
+    # The claim is ours alone, so a call that we do not make now is never made.
+    if not has_turn or clock_ms() > call.dispatch.deadline_ms:
+        return result_of(call, "expired", "the call's turn did not come in time")
+    return None
 
 
 async def attempt(handler: Handler, key: str, call: Call) -> tuple[CallResult, RazorpayError | None]:
@@ -142,22 +161,25 @@ class Caller(Job):
         try:
             if self._finishing or not shard.owned:
                 return None
-            if not isinstance(call, REPEATABLE_CALLS):
-                name, forgotten_ms = f"{key} {call.dispatch.id}".encode(), deadline_ms + CLAIM_KEPT_MS
-                if now_ms() > forgotten_ms - 10 * MINUTE_MS or not shard.claim(name, offset, forgotten_ms):
-                    return result_of(call, "unknown", "the call may have been made before a restart")
-                if not await self._agent.checkpoints.confirm(shard):
-                    return None
-            # The claim is ours alone, so a call that we do not make now is never made.
-            if not has_turn or now_ms() > deadline_ms:
-                return result_of(call, "expired", "the call's turn did not come in time")
+            claim = partial(self._claim, shard, offset)
+            if held_back := await reason_not_to_call(key, call, claim, now_ms, has_turn=has_turn):
+                return held_back
             result, failure = await attempt(handler, key, call)
             self._lane.report(failure)
             return result
+        except _PartitionLost:
+            return None
         finally:
             self._calling -= 1
             if has_turn:
                 self._lane.leave()
+
+    async def _claim(self, shard: Shard, offset: int, name: bytes, keep_until_ms: int) -> bool:
+        if not shard.claim(name, offset, keep_until_ms):
+            return False
+        if not await self._agent.checkpoints.confirm(shard):
+            raise _PartitionLost
+        return True
 
     def _report_outage(self, error: RazorpayError) -> None:
         at_ms = now_ms()

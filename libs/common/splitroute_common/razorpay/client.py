@@ -1,9 +1,9 @@
 """Requests to Razorpay. Nothing is retried here, since only the engine knows whether that is safe."""
 
 import base64
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import aiohttp
 import httpx
@@ -30,13 +30,21 @@ class _ErrorBody(msgspec.Struct):
     error: _Error
 
 
+class Answer(NamedTuple):
+    status: int
+    body: bytes
+    retry_after: str = ""
+
+
+# Takes the method, the path with its query, the headers and the body. Raises Deferred or OutcomeUnknown.
+Exchange = Callable[[str, str, dict[str, str], bytes | None], Awaitable[Answer]]
+
+
 class Razorpay:
-    def __init__(self, http: httpx.AsyncBaseTransport, settings: RazorpaySettings) -> None:
-        self._http = http
-        self._base_url = str(settings.razorpay_base_url).rstrip("/")
-        key = f"{settings.razorpay_key_id}:{settings.razorpay_key_secret.get_secret_value()}"
+    def __init__(self, exchange: Exchange, key_id: str, key_secret: str) -> None:
+        self._exchange = exchange
         self._headers = {
-            "Authorization": f"Basic {base64.b64encode(key.encode()).decode()}",
+            "Authorization": f"Basic {base64.b64encode(f'{key_id}:{key_secret}'.encode()).decode()}",
             "Content-Type": "application/json",
             "User-Agent": "splitroute",
         }
@@ -64,43 +72,44 @@ class Razorpay:
         return await self._request("PATCH", path, answer, msgspec.json.encode(body), {})
 
     async def _request(self, method: str, path: str, answer: type[T], body: bytes | None, extra: dict[str, str]) -> T:
-        request = httpx.Request(
-            method,
-            self._base_url + path,
-            content=body,
-            headers=self._headers | extra,
-            extensions={"timeout": {"connect": CONNECT_TIMEOUT_S}},
-        )
-        try:
-            response = await self._http.handle_async_request(request)
-            await response.aread()
-        except (httpx.HTTPError, aiohttp.ClientError) as error:
-            # The transport calls a connection that broke after sending a ConnectError too, so its cause decides.
-            if isinstance(error.__cause__, aiohttp.ClientConnectorError | aiohttp.ConnectionTimeoutError):
-                raise Deferred("could not connect to Razorpay", outage=True) from error
-            raise OutcomeUnknown("the connection to Razorpay broke", outage=True) from error
-        if not response.is_success:
+        response = await self._exchange(method, path, self._headers | extra, body)
+        if not 200 <= response.status < 300:
             raise _failure(response)
         try:
-            return msgspec.json.decode(response.content, type=answer)
+            return msgspec.json.decode(response.body, type=answer)
         except (msgspec.MsgspecError, UnicodeDecodeError) as error:
             raise OutcomeUnknown(f"Razorpay's answer could not be read: {error}") from error
 
 
 @asynccontextmanager
 async def connect(settings: RazorpaySettings) -> AsyncIterator[Razorpay]:
+    base_url = str(settings.razorpay_base_url).rstrip("/")
+
+    async def exchange(method: str, path: str, headers: dict[str, str], body: bytes | None) -> Answer:
+        timeouts = {"timeout": {"connect": CONNECT_TIMEOUT_S}}
+        request = httpx.Request(method, base_url + path, content=body, headers=headers, extensions=timeouts)
+        try:
+            response = await http.handle_async_request(request)
+            content = await response.aread()
+        except (httpx.HTTPError, aiohttp.ClientError) as error:
+            # The transport calls a connection that broke after sending a ConnectError too, so its cause decides.
+            if isinstance(error.__cause__, aiohttp.ClientConnectorError | aiohttp.ConnectionTimeoutError):
+                raise Deferred("could not connect to Razorpay", outage=True) from error
+            raise OutcomeUnknown("the connection to Razorpay broke", outage=True) from error
+        return Answer(response.status_code, content, "" if response.is_success else response.headers.get("Retry-After", ""))
+
     async with http_transport(settings.razorpay_concurrency) as http:
-        yield Razorpay(http, settings)
+        yield Razorpay(exchange, settings.razorpay_key_id, settings.razorpay_key_secret.get_secret_value())
 
 
-def _failure(response: httpx.Response) -> RazorpayError:
-    status = response.status_code
+def _failure(response: Answer) -> RazorpayError:
+    status = response.status
     if status == 429:
-        asked = response.headers.get("Retry-After", "")
+        asked = response.retry_after
         wait_s = min(int(asked), _RETRY_AFTER_S_MAX) if asked.isascii() and asked.isdigit() else 0
         return Deferred("Razorpay is throttling us", outage=True, retry_after_s=wait_s)
     try:
-        refusal = Refused(msgspec.json.decode(response.content, type=_ErrorBody).error.description)
+        refusal = Refused(msgspec.json.decode(response.body, type=_ErrorBody).error.description)
     except (msgspec.MsgspecError, UnicodeDecodeError):
         return OutcomeUnknown(f"Razorpay answered {status}", outage=True)
     if status == 401 or refusal.says(*_BAD_CREDENTIALS):

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 
+from splitroute_engine import work
 from splitroute_engine.order import delivery, placing
 from splitroute_engine.order.postings import OrderTurn
 from splitroute_engine.order.split import check_amounts, split
@@ -34,10 +35,16 @@ def adopt(turn: OrderTurn, command: AdoptOrder) -> None:
     order.terms, order.policy, order.adopting = command.terms, command.policy, command
 
 
-def needs(order: Order) -> Iterator[Need]:
-    if order.adopting:
-        gateway_id = order.adopting.razorpay_order_id
-        yield Need(INSPECT, gateway_id, partial(InspectOrder, razorpay_order_id=gateway_id))
+def pursue(turn: OrderTurn) -> None:
+    """The gateway is asked once. If that fails the order is forgotten, and its caller can ask again."""
+    order = turn.state
+    assert order.adopting is not None
+    if turn.deleted or any(asked.due_ms <= turn.now_ms for asked in order.work):
+        turn.deleted = True
+        return
+    gateway_id = order.adopting.razorpay_order_id
+    inspect = Need(INSPECT, gateway_id, partial(InspectOrder, razorpay_order_id=gateway_id))
+    work.pursue(turn, [inspect], order.policy.timing)
 
 
 def inspected(turn: OrderTurn, result: CallResult) -> None:

@@ -59,6 +59,8 @@ def report_closed(turn: OrderTurn, command: ReportRestaurantClosed) -> None:
     order, restaurant = turn.state, command.restaurant
     if command.driver_id != order.driver_id:
         raise Refusal("NOT_YOUR_ORDER", "only the assigned driver can report the restaurant closed", "driver_id")
+    if order.canceled_by == _DRIVER:
+        return
     if order.is_canceled or order.is_picked_up or not order.paid_ms:
         raise Refusal("CANNOT_REPORT_CLOSED", "only a paid order that is still to be picked up can be reported")
     if restaurant is None or restaurant.payee_id != order.terms.restaurant_id:

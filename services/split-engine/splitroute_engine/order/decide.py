@@ -62,10 +62,8 @@ def decide_order(order: Order, given: Record, now_ms: int) -> OrderTurn:
         mailbox.receive(turn, given, _apply)
     else:
         _apply(turn, given)
-    if turn.deleted:
-        return turn
     if order.adopting:
-        work.pursue(turn, adoption.needs(order), order.policy.timing)
+        adoption.pursue(turn)
         return turn
     _advance(turn, given if isinstance(given, TimerFired) else None)
     _check(order)

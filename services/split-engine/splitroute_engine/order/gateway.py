@@ -14,11 +14,10 @@ _CONCLUSIONS = {
     adoption.INSPECT: adoption.concluded,
     capture.CAPTURE: capture.concluded,
     refund.CREATE: refund.concluded,
+    refund.RECHECK: refund.rechecked,
     failed_refund.CHECK: failed_refund.concluded,
     wallet.CREDIT: wallet.concluded,
-    **dict.fromkeys(
-        (transfers.CREATE, transfers.RELEASE, transfers.REVERSE, transfers.TWIN_CHECK), transfers.concluded
-    ),
+    **dict.fromkeys(transfers.KINDS, transfers.concluded),
 }
 
 

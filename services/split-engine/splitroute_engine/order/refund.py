@@ -12,8 +12,13 @@ from splitroute_engine.work import Need, find
 from splitroute_schemas.calls import CallResult, CreateRefund, FetchRefund
 from splitroute_schemas.events import Wallet
 from splitroute_schemas.facts import RefundFact
+from splitroute_schemas.policy import DAY_MS
 
 CREATE = "create_refund"
+RECHECK = "recheck_refund"
+
+# Razorpay says "processed" before the bank has agreed. If the bank says no and that webhook is lost, only a fetch tells.
+_BANK_ANSWERS_MS = 14 * DAY_MS
 
 
 def unrefunded_paise(order: Order, payment: Payment) -> int:
@@ -59,6 +64,9 @@ def needs(order: Order) -> Iterator[Need]:
         elif refund.status == "pending" or refund.unsure:
             fetch = partial(FetchRefund, refund_id=refund.razorpay_id)
             yield Need("fetch_refund", refund.razorpay_id, fetch, delay_ms=timing.first_poll_ms)
+        elif refund.status == "processed" and not refund.rechecked:
+            fetch = partial(FetchRefund, refund_id=refund.razorpay_id)
+            yield Need(RECHECK, refund.razorpay_id, fetch, not_before_ms=refund.accepted_ms + _BANK_ANSWERS_MS)
 
 
 def observe(turn: OrderTurn, fact: RefundFact, *, from_webhook: bool) -> None:
@@ -85,6 +93,10 @@ def concluded(turn: OrderTurn, work: Work, result: CallResult) -> None:
         return
     if refund.amount_paise != unrefunded_paise(order, payment):
         refund.status = "void"
+    elif result.refund_exists:
+        refund.listed_by_ms = refund.listed_by_ms or turn.now_ms + order.policy.timing.list_lag_ms
+        if work.sent_ms >= refund.listed_by_ms:
+            _fail(turn, refund, result.error)
     elif "enough balance" in result.error.lower():
         _fail(turn, refund, result.error, "refund_blocked_low_balance")
     else:
@@ -93,6 +105,12 @@ def concluded(turn: OrderTurn, work: Work, result: CallResult) -> None:
         is_final = any(text.lower() in result.error.lower() for text in order.policy.wallet_fallback_descriptions)
         if is_final and not work.ever_unknown and refund.amount_paise == payment.amount_paise:
             _fall_back_to_wallet(turn, payment)
+
+
+def rechecked(turn: OrderTurn, work: Work, result: CallResult) -> None:
+    for refund in turn.state.refunds:
+        if refund.razorpay_id == work.subject and result.outcome == "done":
+            refund.rechecked = True
 
 
 def request(turn: OrderTurn, payment: Payment) -> Refund:

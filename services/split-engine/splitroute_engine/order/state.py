@@ -87,6 +87,7 @@ class Transfer(Record, kw_only=True):
     fee_paise: int = 0
     error: str = ""
     unsure: bool = False
+    release_due: bool = False
     retried_until_ms: int = 0
 
     @property
@@ -104,7 +105,10 @@ class Transfer(Record, kw_only=True):
 
 
 class Refund(Record, kw_only=True):
-    """One attempt to return money from one payment. One that we did not make has no `receipt`."""
+    """One attempt to return money from one payment. One that we did not make has no `receipt`.
+
+    By `listed_by_ms`, another refund that Razorpay has hinted at must have shown up in its list.
+    """
 
     payment_id: str
     receipt: str = ""
@@ -116,6 +120,8 @@ class Refund(Record, kw_only=True):
     unsure: bool = False
     requested_ms: int
     accepted_ms: int = 0
+    listed_by_ms: int = 0
+    rechecked: bool = False
 
     @property
     def is_accepted(self) -> bool:

@@ -138,21 +138,21 @@ def _another(turn: OrderTurn, transfer: Transfer, namesakes: list[Transfer]) -> 
 def _processed(turn: OrderTurn, transfer: Transfer, fact: TransferFact) -> None:
     order, kind = turn.state, transfer.kind
     if not transfer.moved_money:
-        transfer.status, transfer.fee_paise = "on_hold", fact.fee_paise
+        transfer.status, transfer.fee_paise = "on_hold", fact.fee_paise or 0
+        transfer.unsure = fact.fee_paise is None
         transfer.error, transfer.retried_until_ms = "", 0
         turn.emit("transfer_processed", transfer.amount_paise, fact.id, transfer_type=kind)
-    elif fact.fee_paise > transfer.fee_paise:
+    elif fact.fee_paise and fact.fee_paise > transfer.fee_paise:
         transfer.fee_paise = fact.fee_paise
         turn.emit("transfer_fee_reported", fact.fee_paise, fact.id, transfer_type=kind)
     reversed_to(turn, transfer, transfer.amount_paise if fact.status == "reversed" else fact.reversed_paise)
     # What `on_hold` shows after a full reversal is not documented, and means nothing.
     if transfer.status == "on_hold" and not fact.on_hold and transfer.net_paise:
         transfer.status, transfer.error = "released", ""
-        share = order.share(kind)
-        if share is not None and share.earned and stands_for_share(order, transfer):
+        if transfer.release_due:
             turn.emit("transfer_released", transfer.net_paise, fact.id, transfer_type=kind)
         else:
-            message = "a transfer is off hold although it was not earned; it is booked as the payee's debt"
+            message = "a transfer is off hold although we did not release it; unless it is earned, it is the payee's debt"
             turn.alert("transfer_released_outside", message, transfer.net_paise, fact.id, transfer_type=kind)
 
 

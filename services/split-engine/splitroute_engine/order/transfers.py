@@ -22,18 +22,19 @@ from splitroute_schemas.calls import (
 CREATE = "create_transfer"
 RELEASE = "release_transfer"
 REVERSE = "reverse_transfer"
+WATCH_RETRIES = "watch_retries"
 TWIN_CHECK = "check_for_twins"
+KINDS = (CREATE, RELEASE, REVERSE, WATCH_RETRIES, TWIN_CHECK)
+
+_TWIN_CHECK_LAGS = 3
 
 
 def plan(turn: OrderTurn) -> None:
     order = turn.state
     for transfer in order.transfers:
-        if transfer.status == "requested" and must_come_back(order, transfer):
-            if not may_have_happened(order, CREATE, transfer.reference):
-                transfer.status, transfer.role = "void", "surplus"
-        elif transfer.retried_until_ms and turn.reached(transfer.retried_until_ms):
-            transfer_news.give_up(order, transfer)
-            turn.emit("transfer_retries_ended", transfer.amount_paise, transfer.razorpay_id)
+        unwanted = transfer.status == "requested" and must_come_back(order, transfer)
+        if unwanted and not may_have_happened(order, CREATE, transfer.reference):
+            transfer.status, transfer.role = "void", "surplus"
     payment = order.payment(order.payment_id)
     for share in order.shares:
         # What an order's previous system transferred may not be listed yet.
@@ -46,9 +47,8 @@ def plan(turn: OrderTurn) -> None:
             share.retry_ms, share.retries = 0, share.retries + 1
             if transfer_of(order, share) is None:
                 _request(turn, share, payment)
-        if share.earned and not share.settled and not awaits_transfer(order, share):
-            transfer_now = transfer_of(order, share)
-            share.settled = transfer_now is None or transfer_now.status == "released" or not transfer_now.is_live
+        if share.earned and not awaits_transfer(order, share):
+            _settle(share, transfer_of(order, share))
 
 
 def needs(order: Order) -> Iterator[Need]:
@@ -59,20 +59,19 @@ def needs(order: Order) -> Iterator[Need]:
             continue
         fetch = partial(FetchTransfer, transfer_id=transfer.razorpay_id)
         fetch_all = partial(FetchTransfers, payment_id=payment.id, razorpay_order_id=payment.razorpay_order_id)
-        share = order.share(transfer.kind)
         if transfer.status == "requested":
             create = None if must_come_back(order, transfer) else _creation(transfer)
             yield Need(CREATE, transfer.reference, create, look=fetch_all, lag_ms=timing.list_lag_ms)
         elif transfer.status == "created" or transfer.unsure:
             yield Need("fetch_transfer", transfer.razorpay_id, fetch, delay_ms=timing.first_poll_ms)
         elif transfer.retried_until_ms:
-            yield Need("watch_retries", transfer.razorpay_id, fetch_all, delay_ms=order.policy.capture_poll_ms)
+            yield Need(WATCH_RETRIES, transfer.razorpay_id, fetch_all, delay_ms=order.policy.capture_poll_ms)
         elif transfer.status != "on_hold" or not transfer.net_paise:
             continue
         elif must_come_back(order, transfer):
             reverse = partial(ReverseTransfer, transfer_id=transfer.razorpay_id, amount_paise=transfer.net_paise)
             yield Need(REVERSE, transfer.razorpay_id, reverse, look=fetch, lag_ms=0)
-        elif share is not None and share.earned and stands_for_share(order, transfer):
+        elif transfer.release_due:
             release = partial(ReleaseTransfer, transfer_id=transfer.razorpay_id, recipient=transfer.payee)
             yield Need(RELEASE, transfer.razorpay_id, release, look=fetch)
     if order.twin_check_ms and (paid := order.payment(order.payment_id)):
@@ -81,8 +80,9 @@ def needs(order: Order) -> Iterator[Need]:
 
 
 def schedule_twin_check(order: Order) -> bool:
-    """After any unknown, the lists are read once more when everything that was sent must have shown up in them."""
-    latest = max((w.doubt_until_ms for w in order.work if w.kind == CREATE and w.ever_unknown), default=0)
+    """After any unknown, the lists are read once more. That is left late: a twin means that we waited too little."""
+    doubts = [w.doubt_until_ms for w in order.work if w.kind == CREATE and w.ever_unknown and w.doubt_until_ms]
+    latest = max(doubts) + _TWIN_CHECK_LAGS * order.policy.timing.list_lag_ms if doubts else 0
     moved = latest > order.twin_check_ms
     order.twin_check_ms = max(order.twin_check_ms, latest)
     return moved
@@ -98,6 +98,9 @@ def concluded(turn: OrderTurn, work: Work, result: CallResult) -> None:
         return
     if work.kind == REVERSE and result.outcome == "done":
         transfer_news.reversed_to(turn, transfer, transfer.amount_paise)
+    elif work.kind == WATCH_RETRIES and result.outcome == "done" and 0 < transfer.retried_until_ms <= work.sent_ms:
+        transfer_news.give_up(order, transfer)
+        turn.emit("transfer_retries_ended", transfer.amount_paise, transfer.razorpay_id)
     elif result.outcome not in ("refused", "blocked"):
         return
     elif work.kind == CREATE and transfer.status == "requested":
@@ -112,6 +115,13 @@ def concluded(turn: OrderTurn, work: Work, result: CallResult) -> None:
         name = "transfer_release_job_permanently_failed" if work.kind == RELEASE else "transfer_reversal_failed"
         message = f"the {transfer.kind} transfer is still on hold, and will be tried again: {result.error}"
         turn.alert(name, message, transfer.net_paise, transfer.razorpay_id, transfer_type=transfer.kind)
+
+
+def _settle(share: Share, transfer: Transfer | None) -> None:
+    if transfer is None or transfer.status == "released" or not transfer.is_live:
+        share.settled = True
+    elif transfer.status == "on_hold":
+        transfer.release_due = True
 
 
 def _request(turn: OrderTurn, share: Share, payment: Payment) -> None:
