@@ -2,12 +2,11 @@
 
 from collections import deque
 
+from simulation.clock import suspend
 from splitroute_common.razorpay import caller, client
 from splitroute_common.razorpay.errors import Deferred, OutcomeUnknown, RazorpayError
 from splitroute_schemas.calls import CreditWallet
 from splitroute_simulator import Request
-
-from simulation.clock import suspend
 
 
 class Agent:
@@ -60,7 +59,9 @@ class Agent:
 
     async def _carry_out(self, key, call):
         if not isinstance(call, CreditWallet):
-            held_back = await caller.reason_not_to_call(key, call, self._claim, lambda: self._clock.now_ms, has_turn=True)
+            held_back = await caller.reason_not_to_call(
+                key, call, self._claim, lambda: self._clock.now_ms, has_turn=True
+            )
             if held_back:
                 return held_back
         over_ms = self._clock.now_ms + call.dispatch.timeout_ms

@@ -215,6 +215,5 @@ class _Case:
         return bool(self.alerts & {"transfer_released_outside", "transfer_made_outside"} or self.order.meddled)
 
 
-
 def _net(transfer):
     return transfer["amount"] - transfer["amount_reversed"]

@@ -2,12 +2,11 @@
 
 import json
 
+from simulation.clock import HOUR, MINUTE, SECOND
 from splitroute_schemas import commands
 from splitroute_schemas.commands import Amounts, Terms
 from splitroute_schemas.policy import Slab
 from splitroute_simulator import Attempt, Refusal
-
-from simulation.clock import HOUR, MINUTE, SECOND
 
 # Ten rupees below ₹300, and 2.5% from there.
 SLABS = [Slab(from_paise=0, flat_paise=1000), Slab(from_paise=30_000, rate_ppm=25_000)]
@@ -70,7 +69,9 @@ class Customer:
         order, dice = self._order, self._dice
         is_wallet_only = order.amounts["wallet"] == total_of(order.amounts)
         if order.amounts["wallet"] and (is_wallet_only or dice.random() < 0.4):
-            reply = await self._platform.ask(order.id, commands.ConfirmWalletDebit, amount_paise=order.amounts["wallet"])
+            reply = await self._platform.ask(
+                order.id, commands.ConfirmWalletDebit, amount_paise=order.amounts["wallet"]
+            )
             order.wallet_debited = not reply.code
         if order.is_cash or is_wallet_only or not (first := await self._check_out()):
             return

@@ -3,12 +3,11 @@
 from collections import Counter
 from itertools import pairwise
 
-from splitroute_schemas.policy import OrderPolicy, PayeePolicy
-
 from simulation import auditor, faults, staff
 from simulation.clock import DAY, HOUR
 from simulation.story import Story
 from simulation.world import World
+from splitroute_schemas.policy import OrderPolicy, PayeePolicy
 
 ORDERS = 100
 
@@ -37,7 +36,9 @@ def run_world(seed, *, narrate=False):
     )
     stories = [Story(world, f"o{number}", policy, restaurants, drivers) for number in range(1, ORDERS + 1)]
     happenings = [story.play() for story in stories]
-    happenings += [staff.trouble_payee(world, key, payee_policy) for key in (restaurants[0], *drivers) if dice.random() < 0.15]
+    happenings += [
+        staff.trouble_payee(world, key, payee_policy) for key in (restaurants[0], *drivers) if dice.random() < 0.15
+    ]
     happenings += [staff.switch_the_gate(world)] if dice.random() < 0.15 else []
     for happening in happenings:
         clock.after(dice.uniform(0, _BUSY_MS), clock.spawn, happening)

@@ -1,9 +1,8 @@
 """The real `decide`, fed from an inbox that it can fall behind on, and replay after a crash."""
 
+from simulation.clock import SECOND
 from splitroute_engine import decide as rules
 from splitroute_schemas.news import TimerFired
-
-from simulation.clock import SECOND
 
 
 class Engine:

@@ -1,8 +1,7 @@
 """What goes wrong in a world. Each world draws its own mix, since a bug often needs one fault to be absent."""
 
-from splitroute_simulator import Fault
-
 from simulation.clock import MINUTE, SECOND
+from splitroute_simulator import Fault
 
 CHANCE_FAULTS = (
     "result lost",

@@ -17,7 +17,9 @@ def _line(source, what):
         return " ".join(map(str, what))
     fields = {name: value for name, value in msgspec.to_builtins(what).items() if value}
     if source == "event":
-        return " ".join(str(fields[name]) for name in ("name", "amount_paise", "reference", "details") if name in fields)
+        return " ".join(
+            str(fields[name]) for name in ("name", "amount_paise", "reference", "details") if name in fields
+        )
     for noise in ("caller", "policy", "event_id", "gate"):
         fields.pop(noise, None)
     return f"{type(what).__name__} {_brief(fields)}"

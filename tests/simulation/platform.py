@@ -4,12 +4,11 @@ import itertools
 import json
 from collections import defaultdict
 
+from simulation.clock import SECOND, suspend
 from splitroute_common.personal import Address, Bank, Profile
 from splitroute_schemas import commands
 from splitroute_schemas.commands import Caller, PayeeDetails, Standing
 from splitroute_schemas.policy import Gate
-
-from simulation.clock import SECOND, suspend
 
 
 class Platform:
@@ -101,7 +100,9 @@ class Platform:
             contact_name="Example Payee",
         )
         bank = {"bank_ref": reference, "bank_last4": account_number[-4:]}
-        return PayeeDetails(**{"name": "Example Payee", "business_type": kind, "profile_ref": reference} | bank | changes)
+        return PayeeDetails(
+            **{"name": "Example Payee", "business_type": kind, "profile_ref": reference} | bank | changes
+        )
 
     async def profile(self, reference):
         return self.profiles[reference]

@@ -1,9 +1,8 @@
 """The platform's operations staff, and what befalls its payees and refunds."""
 
+from simulation.clock import DAY, HOUR, MINUTE
 from splitroute_schemas import commands
 from splitroute_schemas.policy import Gate
-
-from simulation.clock import DAY, HOUR, MINUTE
 
 REFUND_FAILURES = ("refund_failed", "refund_blocked_low_balance")
 

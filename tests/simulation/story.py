@@ -2,11 +2,10 @@
 
 import json
 
-from splitroute_schemas import commands
-
 from simulation.clock import DAY, HOUR, MINUTE, SECOND
 from simulation.customer import Customer, fill_cart, total_of
 from simulation.record import OrderRecord
+from splitroute_schemas import commands
 
 _DECIDED = ("payment_captured", "paid_from_wallet", "order_canceled")
 

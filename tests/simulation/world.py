@@ -4,6 +4,12 @@ import math
 import random
 from collections import Counter
 
+from simulation.agent import Agent
+from simulation.clock import MINUTE, Clock, suspend
+from simulation.engine import Engine
+from simulation.gateway import Gateway
+from simulation.ledger import Ledger
+from simulation.platform import Platform
 from splitroute_engine.turn import Answer
 from splitroute_refunds.refunds import RefundCalls
 from splitroute_schemas.calls import REFUND_CALLS, Call
@@ -11,13 +17,6 @@ from splitroute_schemas.events import PayeeAccount, PaymentEvent
 from splitroute_schemas.policy import Timing
 from splitroute_transfers.accounts import AccountCalls
 from splitroute_transfers.money import MoneyCalls
-
-from simulation.agent import Agent
-from simulation.clock import MINUTE, Clock, suspend
-from simulation.engine import Engine
-from simulation.gateway import Gateway
-from simulation.ledger import Ledger
-from simulation.platform import Platform
 
 
 class World:

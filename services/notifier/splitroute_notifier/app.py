@@ -6,7 +6,6 @@ from contextlib import asynccontextmanager
 
 import httpx
 from prometheus_client import Counter
-from splitroute_schemas.state import pack, unpack
 
 from splitroute_common.clock import now_ms
 from splitroute_common.durable.agent import DurableAgent
@@ -16,15 +15,17 @@ from splitroute_common.host import Host
 from splitroute_common.http import http_transport
 from splitroute_common.kafka.producer import Outgoing, Producer
 from splitroute_common.logs import about, log
-from splitroute_common.settings import comma_separated, load
+from splitroute_common.settings import load
+from splitroute_common.signed import NotDelivered, SignedEndpoint
 from splitroute_notifier import outbox
 from splitroute_notifier.outbox import Notice, Outbox
 from splitroute_notifier.settings import NotifierSettings
-from splitroute_notifier.webhooks import NotDelivered, WebhookChannel
+from splitroute_notifier.webhooks import send_webhook
 from splitroute_schemas import topics
 from splitroute_schemas.codec import Decoder, encode
 from splitroute_schemas.events import PaymentEvent
 from splitroute_schemas.news import Alert
+from splitroute_schemas.state import pack, unpack
 
 _SENDERS = 64
 # Beyond this many keys in line, an outbox is left to its timer, so a slow platform costs disk and not memory.
@@ -39,7 +40,7 @@ class Notifier(Job):
     gather_s_max = 0.25
 
     def __init__(
-        self, host: Host, settings: NotifierSettings, producer: Producer, channel: WebhookChannel | None
+        self, host: Host, settings: NotifierSettings, producer: Producer, channel: SignedEndpoint | None
     ) -> None:
         self._host = host
         self._producer = producer
@@ -72,7 +73,7 @@ class Notifier(Job):
                 return
             await asyncio.sleep(0.05)
 
-    async def _work_off(self, channel: WebhookChannel, shard: Shard, key: bytes) -> None:
+    async def _work_off(self, channel: SignedEndpoint, shard: Shard, key: bytes) -> None:
         async with self._senders:
             while shard.owned and (saved := shard.state(key)) and (state := _unpacked(saved)).due_ms <= now_ms():
                 if state.notices:
@@ -82,10 +83,10 @@ class Notifier(Job):
                     shard.update(key, b"", 0, now_ms())
         self._in_line.discard((shard, key))
 
-    async def _send(self, channel: WebhookChannel, shard: Shard, key: bytes, notice: Notice) -> Outbox:
+    async def _send(self, channel: SignedEndpoint, shard: Shard, key: bytes, notice: Notice) -> Outbox:
         failure, event = "", notice.event
         try:
-            await channel.send(event)
+            await send_webhook(channel, event)
         except NotDelivered as error:
             failure = str(error)
             log.warning("notice_not_delivered", sequence=event.sequence, error=failure, **about(event.key))
@@ -118,7 +119,6 @@ async def service(host: Host) -> AsyncIterator[None]:
     settings = load(NotifierSettings)
     producer = Producer(host, settings)
     async with httpx.AsyncClient(transport=http_transport(_SENDERS), timeout=None) as http:
-        url, secret = settings.webhook_url, settings.webhook_secret
-        channel = WebhookChannel(http, str(url), comma_separated(secret)) if url and secret else None
+        channel = SignedEndpoint(http, settings.webhook_url, settings) if settings.webhook_url else None
         async with DurableAgent(host, settings, Notifier(host, settings, producer, channel), producer).running():
             yield

@@ -3,34 +3,57 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
+import httpx
+from pydantic import AnyHttpUrl
+
 from splitroute_common.host import Host
+from splitroute_common.http import http_transport
 from splitroute_common.kafka.producer import Outgoing, Producer
 from splitroute_common.razorpay import client
 from splitroute_common.razorpay.caller import Caller, CallerSettings
+from splitroute_common.razorpay.errors import Deferred
 from splitroute_common.settings import load
+from splitroute_common.signed import NotDelivered, SignedEndpoint, SigningSettings
 from splitroute_refunds.refunds import RefundCalls
 from splitroute_schemas import topics
 from splitroute_schemas.codec import encode
 from splitroute_schemas.events import WalletCredit
 
+_CALLBACKS_AT_ONCE = 32
+
+
+class RefundAgentSettings(CallerSettings, SigningSettings):
+    wallet_callback_url: AnyHttpUrl | None = None
+
 
 @asynccontextmanager
 async def service(host: Host) -> AsyncIterator[None]:
-    settings = load(CallerSettings)
+    settings = load(RefundAgentSettings)
     producer = Producer(host, settings)
 
-    async def publish(credit: WalletCredit) -> None:
-        producer.send(Outgoing(topics.WALLET_CREDITS, credit.order_id.encode(), encode(credit)))
-        await producer.acknowledged()
+    async def credit(request: WalletCredit) -> bool:
+        """By one way or the other, never both, so that two parts of a platform cannot each act on it."""
+        if callback is None:
+            producer.send(Outgoing(topics.WALLET_CREDITS, request.order_id.encode(), encode(request)))
+            await producer.acknowledged()
+            return False
+        try:
+            await callback.post(request.credit_id, {"type": "wallet_credit", "data": request})
+        except NotDelivered as error:
+            raise Deferred(str(error)) from error
+        return True
 
-    async with client.connect(settings) as razorpay:
+    platform = httpx.AsyncClient(transport=http_transport(_CALLBACKS_AT_ONCE), timeout=None)
+    async with platform, client.connect(settings) as razorpay:
+        url = settings.wallet_callback_url
+        callback = SignedEndpoint(platform, url, settings) if url else None
         caller = Caller(
             host,
             settings,
             producer,
             source=topics.REFUND_COMMANDS,
             changelog=topics.REFUND_AGENT_STATE,
-            handlers=RefundCalls(razorpay, publish).handlers(),
+            handlers=RefundCalls(razorpay, credit).handlers(),
         )
         async with caller.running():
             yield

@@ -10,6 +10,7 @@ from splitroute_common.durable.job import Input, Job, Step
 from splitroute_common.durable.shard import Shard
 from splitroute_common.host import Host
 from splitroute_common.kafka.producer import Outgoing, Producer
+from splitroute_common.live_settings import LiveSettings
 from splitroute_common.logs import about, log
 from splitroute_common.settings import AgentSettings, load
 from splitroute_engine.decide import INPUT_TYPES, decide
@@ -17,7 +18,7 @@ from splitroute_engine.turn import Answer, Output
 from splitroute_schemas import topics
 from splitroute_schemas.calls import REFUND_CALLS, Call
 from splitroute_schemas.codec import Decoder, encode
-from splitroute_schemas.events import PayeeAccount, PaymentEvent
+from splitroute_schemas.events import CommandResult, PayeeAccount, PaymentEvent
 from splitroute_schemas.news import TimerFired
 
 _EVENTS = Counter("splitroute_events", "Events decided, replays included", ["name"])
@@ -29,7 +30,8 @@ class Engine(Job):
     changelog = topics.ENGINE_STATE
     parks = True
 
-    def __init__(self, producer: Producer) -> None:
+    def __init__(self, producer: Producer, live: LiveSettings) -> None:
+        self._live = live
         self._producer = producer
         self._inputs = Decoder(*INPUT_TYPES)
 
@@ -44,7 +46,9 @@ class Engine(Job):
         return Step(decision.state, decision.due_ms, outgoing)
 
     def ring(self, shard: Shard, key: bytes, now_ms: int) -> None:
-        self._producer.send(Outgoing(topics.INBOX, key, encode(TimerFired(at_ms=now_ms)), shard.partition))
+        if self._live.caught_up.is_set():  # otherwise it rings again
+            timer = TimerFired(at_ms=now_ms, gate=self._live.gate)
+            self._producer.send(Outgoing(topics.INBOX, key, encode(timer), shard.partition))
 
 
 def _addressed(key: bytes, output: Output) -> Outgoing:
@@ -52,6 +56,8 @@ def _addressed(key: bytes, output: Output) -> Outgoing:
         return Outgoing(topics.PAYMENT_EVENTS, key, encode(output))
     if isinstance(output, Answer):
         caller = output.caller
+        if caller.command_id:
+            return Outgoing(topics.COMMAND_RESULTS, key, encode(_result(key.decode(), output)))
         return Outgoing(topics.REPLIES, caller.request_id.encode(), encode(output.reply), caller.reply_partition)
     if isinstance(output, Call):
         lane = topics.REFUND_COMMANDS if isinstance(output, REFUND_CALLS) else topics.TRANSFER_COMMANDS
@@ -59,9 +65,21 @@ def _addressed(key: bytes, output: Output) -> Outgoing:
     return Outgoing(topics.PAYEE_ACCOUNTS if isinstance(output, PayeeAccount) else topics.STRAYS, key, encode(output))
 
 
+def _result(order_id: str, answer: Answer) -> CommandResult:
+    reply = answer.reply
+    return CommandResult(
+        id=answer.caller.command_id,
+        order_id=order_id,
+        outcome="waiting" if answer.waiting else "refused" if reply.code else "applied",
+        code=reply.code,
+        message=reply.message,
+        field=reply.field,
+    )
+
+
 @asynccontextmanager
 async def service(host: Host) -> AsyncIterator[None]:
     settings = load(AgentSettings)
     producer = Producer(host, settings, gather_s_max=0)  # its input is already gathered
-    async with DurableAgent(host, settings, Engine(producer), producer).running():
+    async with DurableAgent(host, settings, Engine(producer, LiveSettings(host, settings)), producer).running():
         yield

@@ -2,8 +2,6 @@
 
 from typing import NamedTuple
 
-from splitroute_schemas.state import pack, unpack
-
 from splitroute_engine.order import gateway
 from splitroute_engine.order.decide import RULES as ORDER_RULES
 from splitroute_engine.order.decide import decide_order
@@ -19,6 +17,7 @@ from splitroute_schemas.commands import AdoptOrder, Command, Describe, PlaceOrde
 from splitroute_schemas.events import is_payee_key
 from splitroute_schemas.news import GatewayNews, TimerFired
 from splitroute_schemas.record import Record
+from splitroute_schemas.state import pack, unpack
 
 INPUT_TYPES: set[type[Record]] = {*ORDER_RULES, *PAYEE_RULES, Describe}
 STATE_BYTES_MAX = 256 * 1024

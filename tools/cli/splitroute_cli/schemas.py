@@ -5,12 +5,14 @@ from splitroute_engine.decide import INPUT_TYPES
 from splitroute_schemas.avro import keep
 from splitroute_schemas.calls import Call
 from splitroute_schemas.commands import Reply
-from splitroute_schemas.events import PayeeAccount, PaymentEvent, WalletCredit
+from splitroute_schemas.events import CommandResult, PayeeAccount, PaymentEvent, PlatformCommand, WalletCredit
 from splitroute_schemas.news import Alert, ArchivedWebhook, Resume
+from splitroute_schemas.policy import FeeSlabs, Gate
 from splitroute_schemas.record import Record
 
 STORED: list[type[Record]] = [
-    *(PaymentEvent, PayeeAccount, WalletCredit),
+    *(PaymentEvent, PayeeAccount, WalletCredit, PlatformCommand, CommandResult),
+    *(Gate, FeeSlabs),
     *INPUT_TYPES,
     *Call.__subclasses__(),
     *(Reply, Resume, Alert, ArchivedWebhook),

@@ -155,7 +155,7 @@ class Caller(Job):
     async def _carry_out(self, shard: Shard, offset: int, key: str, call: Call) -> CallResult | None:
         handler, deadline_ms = self._handlers[type(call)], call.dispatch.deadline_ms
         if isinstance(call, CreditWallet):  # does not go to Razorpay, so it need not wait for it
-            return await handler(key, call)
+            return (await attempt(handler, key, call))[0]
         has_turn = await self._lane.enter((deadline_ms - now_ms()) / 1000)
         self._calling += 1
         try:

@@ -96,7 +96,9 @@ async def connect(settings: RazorpaySettings) -> AsyncIterator[Razorpay]:
             if isinstance(error.__cause__, aiohttp.ClientConnectorError | aiohttp.ConnectionTimeoutError):
                 raise Deferred("could not connect to Razorpay", outage=True) from error
             raise OutcomeUnknown("the connection to Razorpay broke", outage=True) from error
-        return Answer(response.status_code, content, "" if response.is_success else response.headers.get("Retry-After", ""))
+        return Answer(
+            response.status_code, content, "" if response.is_success else response.headers.get("Retry-After", "")
+        )
 
     async with http_transport(settings.razorpay_concurrency) as http:
         yield Razorpay(exchange, settings.razorpay_key_id, settings.razorpay_key_secret.get_secret_value())

@@ -1,6 +1,5 @@
 """Taking over an order that another system began. Nothing is recorded unless the gateway bears the platform out."""
 
-from collections.abc import Iterator
 from functools import partial
 
 from splitroute_engine import work

@@ -2,13 +2,12 @@
 
 from collections.abc import Callable
 
-from splitroute_schemas.state import pack, unpack
-
 from splitroute_engine.order.postings import OrderTurn
 from splitroute_engine.order.state import EarlyCommand
 from splitroute_engine.turn import Answer, Refusal
 from splitroute_schemas.commands import Accept, Command, Deliver, PickUp, Reject
 from splitroute_schemas.policy import DAY_MS
+from splitroute_schemas.state import pack, unpack
 
 Apply = Callable[[OrderTurn, Command], None]
 

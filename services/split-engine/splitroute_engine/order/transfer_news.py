@@ -152,7 +152,9 @@ def _processed(turn: OrderTurn, transfer: Transfer, fact: TransferFact) -> None:
         if transfer.release_due:
             turn.emit("transfer_released", transfer.net_paise, fact.id, transfer_type=kind)
         else:
-            message = "a transfer is off hold although we did not release it; unless it is earned, it is the payee's debt"
+            message = (
+                "a transfer is off hold although we did not release it; unless it is earned, it is the payee's debt"
+            )
             turn.alert("transfer_released_outside", message, transfer.net_paise, fact.id, transfer_type=kind)
 
 

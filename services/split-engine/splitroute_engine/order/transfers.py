@@ -5,7 +5,7 @@ from functools import partial
 
 from splitroute_engine.order import transfer_news
 from splitroute_engine.order.postings import OrderTurn
-from splitroute_engine.order.shares import awaits_transfer, is_void, must_come_back, stands_for_share, transfer_of
+from splitroute_engine.order.shares import awaits_transfer, is_void, must_come_back, transfer_of
 from splitroute_engine.order.state import Order, Payment, Share, Transfer
 from splitroute_engine.turn import Work
 from splitroute_engine.work import Need, may_have_happened
