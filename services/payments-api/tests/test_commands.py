@@ -12,6 +12,7 @@ from splitroute_schemas import commands
 from splitroute_schemas.codec import encode
 from splitroute_schemas.commands import Caller, Reply, Standing
 from splitroute_schemas.events import PayeeAccount
+from splitroute_schemas.policy import Gate
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 
@@ -49,8 +50,8 @@ def sent(engine):
         ("accept", {"status": "Processing"}, commands.Accept, {"status": "processing"}),
         ("reject", {"reason": "Out of\nstock"}, commands.Reject, {"reason": "Out of stock"}),
         ("cancel", {"by": "ADMIN", "reason": "Asked"}, commands.Cancel, {"by": "admin", "reason": "Asked"}),
-        ("picked-up", {"driver_id": 7}, commands.PickUp, {"driver_id": "7"}),
-        ("delivered", {}, commands.Deliver, {"driver_id": ""}),
+        ("picked-up", {"driver_id": 7}, commands.PickUp, {"driver_id": "7", "gate": Gate()}),
+        ("delivered", {}, commands.Deliver, {"driver_id": "", "gate": Gate()}),
         ("wallet-debit/confirm", {"amount_paise": 500}, commands.ConfirmWalletDebit, {"amount_paise": 500}),
         ("wallet-credits/o1:cash/confirm", None, commands.ConfirmWalletCredit, {"credit_id": "o1:cash"}),
     ],

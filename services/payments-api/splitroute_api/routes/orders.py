@@ -10,9 +10,11 @@ from splitroute_api.history import History, with_timeline
 from splitroute_api.http.call import Call
 from splitroute_api.http.router import Router
 from splitroute_api.lookup import Payees
+from splitroute_api.refusal import Refusal
+from splitroute_common.live_settings import LiveSettings
 from splitroute_common.personal import PersonalData
 from splitroute_schemas import commands
-from splitroute_schemas.policy import OrderPolicy
+from splitroute_schemas.policy import Gate, OrderPolicy
 
 CREDIT_ID_CHARACTERS_MAX = 200
 
@@ -24,6 +26,7 @@ class OrderRoutes:
     personal: PersonalData
     history: History
     policy: OrderPolicy
+    live: LiveSettings
 
     def add_to(self, router: Router) -> None:
         router.add("PUT", "/orders/{id}", self.place)
@@ -79,12 +82,16 @@ class OrderRoutes:
     async def pick_up(self, call: Call) -> bytes:
         order_id, body = call.order_id(), await call.body(milestones.HANDOVER)
         driver_id = fields.optional_identifier(body.driver_id, "driver_id")
-        return await self._decide(order_id, commands.PickUp(caller=self.engine.caller(), driver_id=driver_id))
+        return await self._decide(
+            order_id, commands.PickUp(caller=self.engine.caller(), driver_id=driver_id, gate=self._gate())
+        )
 
     async def deliver(self, call: Call) -> bytes:
         order_id, body = call.order_id(), await call.body(milestones.HANDOVER)
         driver_id = fields.optional_identifier(body.driver_id, "driver_id")
-        return await self._decide(order_id, commands.Deliver(caller=self.engine.caller(), driver_id=driver_id))
+        return await self._decide(
+            order_id, commands.Deliver(caller=self.engine.caller(), driver_id=driver_id, gate=self._gate())
+        )
 
     async def confirm_wallet_debit(self, call: Call) -> bytes:
         order_id, body = call.order_id(), await call.body(milestones.WALLET_DEBIT)
@@ -97,6 +104,11 @@ class OrderRoutes:
         await call.body(NO_FIELDS)
         command = commands.ConfirmWalletCredit(caller=self.engine.caller(), credit_id=credit_id)
         return await self._decide(order_id, command)
+
+    def _gate(self) -> Gate:
+        if not self.live.caught_up.is_set():
+            raise Refusal(503, "NOT_READY", "The settings are still being read. The command was not sent: repeat it")
+        return self.live.gate
 
     async def _decide(self, order_id: str, command: commands.Command, deadline: float | None = None) -> bytes:
         return accepted(await self.engine.ask(order_id, command, deadline)).data
