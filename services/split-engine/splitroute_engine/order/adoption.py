@@ -2,6 +2,8 @@
 
 from functools import partial
 
+from msgspec.structs import replace
+
 from splitroute_engine import work
 from splitroute_engine.order import delivery, placing
 from splitroute_engine.order.postings import OrderTurn
@@ -22,6 +24,7 @@ def adopt(turn: OrderTurn, command: AdoptOrder) -> None:
             raise Refusal("ORDER_EXISTS", "there is already an order with this id")
         turn.succeeded.append(command.caller)
         return
+    command = replace(command, terms=placing.with_handling_fee(order, command), fee_slabs=None)
     check_amounts(command.terms)
     if not command.restaurant.active:
         raise Refusal("RESTAURANT_NOT_LINKED", "adopt the restaurant's account first", "restaurant_id")
@@ -38,8 +41,9 @@ def pursue(turn: OrderTurn) -> None:
     """The gateway is asked once. If that fails the order is forgotten, and its caller can ask again."""
     order = turn.state
     assert order.adopting is not None
-    if turn.deleted or any(asked.due_ms <= turn.now_ms for asked in order.work):
-        turn.deleted = True
+    if not turn.deleted and any(asked.due_ms <= turn.now_ms for asked in order.work):
+        _give_up(turn, order.adopting, _unchecked("no answer from the agent"))
+    if turn.deleted:
         return
     gateway_id = order.adopting.razorpay_order_id
     inspect = Need(INSPECT, gateway_id, partial(InspectOrder, razorpay_order_id=gateway_id))
@@ -51,14 +55,14 @@ def inspected(turn: OrderTurn, result: CallResult) -> None:
     order, command = turn.state, turn.state.adopting
     assert command is not None
     if result.outcome not in ("done", "refused"):
-        reply = Reply(code="GATEWAY_UNAVAILABLE", message=f"the order could not be checked: {result.error}")
+        _give_up(turn, command, _unchecked(result.error))
+    elif result.outcome == "done" and result.razorpay_order_id != command.razorpay_order_id:
+        # A forgotten attempt's dispatch ids are used again, so its late answer can pass for this one's.
+        _give_up(turn, command, _unchecked("the answer was about another Razorpay order"))
     elif mismatch := result.error or _mismatch(order, command, result):
-        reply = Reply(code="ADOPTION_MISMATCH", message=mismatch, field="razorpay_order_id")
+        _give_up(turn, command, Reply(code="ADOPTION_MISMATCH", message=mismatch, field="razorpay_order_id"))
     else:
         _begin(turn, command, result)
-        return
-    turn.outputs.append(Answer(command.caller, reply))
-    turn.deleted = True
 
 
 def concluded(turn: OrderTurn, _work: Work, _result: CallResult) -> None:
@@ -69,6 +73,15 @@ def concluded(turn: OrderTurn, _work: Work, _result: CallResult) -> None:
     turn.succeeded.append(command.caller)
     if order.paid_ms:
         order.twin_check_ms = turn.now_ms + order.policy.timing.list_lag_ms
+
+
+def _give_up(turn: OrderTurn, command: AdoptOrder, reply: Reply) -> None:
+    turn.outputs.append(Answer(command.caller, reply))
+    turn.deleted = True
+
+
+def _unchecked(error: str) -> Reply:
+    return Reply(code="GATEWAY_UNAVAILABLE", message=f"the order could not be checked: {error}")
 
 
 def _begin(turn: OrderTurn, command: AdoptOrder, result: CallResult) -> None:
@@ -103,6 +116,8 @@ def _mismatch(order: Order, command: AdoptOrder, found: CallResult) -> str:
         return "the Razorpay order's notes name another order"
     if parts.online != found.order_amount_paise or any(p.amount_paise != parts.online for p in captured):
         return f"the amounts leave {parts.online} paise to pay online, but Razorpay has {found.order_amount_paise}"
+    if any(payment.currency != "INR" for payment in captured):
+        return "the payment is not in INR"
     if any(refund.status != "failed" for refund in found.refunds) or any(p.status == "refunded" for p in captured):
         return "the payment has a refund: let the previous system finish this order"
     if not captured and command.status != "pending":

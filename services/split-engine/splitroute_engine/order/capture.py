@@ -29,7 +29,7 @@ def confirm_signature(turn: OrderTurn, command: ConfirmSignature) -> None:
         turn.emit("client_signature_verified", reference=payment.id)
 
 
-def observe(turn: OrderTurn, fact: PaymentFact) -> None:
+def observe(turn: OrderTurn, fact: PaymentFact, *, from_webhook: bool) -> None:
     paid_through = turn.state.checkout(fact.razorpay_order_id)
     if paid_through is None:
         return
@@ -41,7 +41,7 @@ def observe(turn: OrderTurn, fact: PaymentFact) -> None:
         return
     payment.unsure = fact.status == UNSURE
     if fact.captured:
-        _captured(turn, payment, paid_through, fact)
+        _captured(turn, payment, paid_through, fact, "webhook" if from_webhook else "fetch")
     elif fact.status == "failed":
         if payment.status != "failed" or payment.claimed:
             payment.status, payment.claimed = "failed", False
@@ -110,7 +110,7 @@ def _report_stuck(turn: OrderTurn, payment: Payment, advice: str) -> None:
     turn.alert("payment_stuck_authorized", message, payment.amount_paise, payment.id)
 
 
-def _captured(turn: OrderTurn, payment: Payment, paid_through: Checkout, fact: PaymentFact) -> None:
+def _captured(turn: OrderTurn, payment: Payment, paid_through: Checkout, fact: PaymentFact, learnt_from: str) -> None:
     order = turn.state
     payment.status, payment.amount_paise, payment.fee_paise = "captured", fact.amount_paise, fact.fee_paise
     amount = fact.amount_paise
@@ -130,7 +130,7 @@ def _captured(turn: OrderTurn, payment: Payment, paid_through: Checkout, fact: P
         order.payment_id, order.paid_ms = fact.id, turn.now_ms
         order.wallet_debited = order.terms.amounts.wallet > 0
         order.shares[0].payee = paid_through.restaurant
-        turn.emit("payment_captured", amount, fact.id)
+        turn.emit("payment_captured", amount, fact.id, learnt_from=learnt_from)
     if fact.noted_order_id not in ("", order.key):
         message = "the payment's notes name another order; it was matched by its Razorpay order instead"
         turn.alert("payment_notes_disagree", message, reference=fact.id)

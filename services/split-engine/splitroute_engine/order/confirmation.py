@@ -33,7 +33,7 @@ def reject(turn: OrderTurn, command: Reject) -> None:
     if order.answer == "no":
         return
     require_paid(order)
-    if order.answer or order.is_picked_up:
+    if order.is_under_way:
         raise Refusal("ALREADY_ACCEPTED", "the order was already accepted: cancel it instead")
     order.answer, order.answer_reason, order.answered_ms = "no", command.reason, turn.now_ms
     turn.emit("restaurant_rejected", reason=command.reason)
@@ -50,7 +50,7 @@ def cancel(turn: OrderTurn, command: Cancel) -> None:
         raise Refusal("CANCEL_AFTER_PICKUP", "an order cannot be canceled after pickup: settle it as a dispute")
     if command.by == "driver" and not order.is_cash:
         raise Refusal("DRIVER_CANCEL_BLOCKED", "a driver cannot cancel an order that is paid online")
-    if command.by == "customer" and order.answer:
+    if command.by == "customer" and order.is_under_way:
         raise Refusal("ALREADY_ACCEPTED", "a customer cannot cancel once the restaurant has accepted")
     cancel_order(turn, by, command.reason)
 
@@ -73,8 +73,7 @@ def report_closed(turn: OrderTurn, command: ReportRestaurantClosed) -> None:
 
 def backfill(turn: OrderTurn, command: BackfillConfirmation) -> None:
     order = turn.state
-    under_way = order.status not in ("pending", "canceled")
-    if under_way and not order.answer and order.paid_ms and not must_answer(order, command.gate):
+    if order.is_under_way and not order.answer and order.paid_ms and not must_answer(order, command.gate):
         order.answer, order.answer_reason, order.answered_ms = "yes", "backfilled", order.paid_ms
         turn.emit("confirmation_backfilled")
 

@@ -92,7 +92,7 @@ def _advance(turn: OrderTurn, timer: TimerFired | None) -> None:
     wallet.notice_payment(turn)
     mailbox.try_again(turn, _apply)
     confirmation.watch_the_clock(turn, timer)
-    if order.is_canceled:  # perhaps only just now, and then nothing is worth waiting for
+    if timer:  # it may have canceled the order, or waived the answer that a command waits for
         mailbox.try_again(turn, _apply)
     capture.plan(turn)
     transfers.plan(turn)

@@ -33,7 +33,7 @@ def mark_manually_refunded(turn: OrderTurn, command: MarkManuallyRefunded) -> No
     order = turn.state
     if _failed_payment(order) is not None:
         order.manual_refund = command
-    elif any(payment.repaid_by == "manual" for payment in order.payments):
+    elif any(payment.by_hand_paise for payment in order.payments):
         turn.succeeded.append(command.caller)
     else:
         raise Refusal("REFUND_NOT_FAILED", _NOT_FAILED)
@@ -62,7 +62,9 @@ def concluded(turn: OrderTurn, work: Work, result: CallResult) -> None:
     elif work.subject != f"{payment.id} {owed}":
         _refuse(turn, "REFUND_AT_GATEWAY", "the gateway has refunded part of this payment: check the amount again")
     else:
-        payment.repaid_by, payment.repaid_paise, order.manual_refund = "manual", payment.repaid_paise + owed, None
+        payment.repaid_by, order.manual_refund = payment.repaid_by or "manual", None
+        payment.repaid_paise += owed
+        payment.by_hand_paise += owed
         turn.emit("admin_manual_refund", owed, payment.id, admin=command.admin, notes=command.notes)
         turn.succeeded.append(command.caller)
 

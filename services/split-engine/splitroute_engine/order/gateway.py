@@ -48,7 +48,7 @@ def apply_result(turn: OrderTurn, result: CallResult) -> None:
 
 def _observe(turn: OrderTurn, facts: Facts, *, from_webhook: bool) -> None:
     for payment in facts.payments:
-        capture.observe(turn, payment)
+        capture.observe(turn, payment, from_webhook=from_webhook)
     for transfer in facts.transfers:
         transfer_news.observe(turn, transfer, from_webhook=from_webhook)
     for returned in facts.refunds:

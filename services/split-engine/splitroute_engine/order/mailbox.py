@@ -7,6 +7,7 @@ from splitroute_engine.order.state import EarlyCommand
 from splitroute_engine.turn import Answer, Refusal
 from splitroute_schemas.commands import Accept, Command, Deliver, PickUp, Reject
 from splitroute_schemas.policy import DAY_MS
+from splitroute_schemas.refusals import RESTAURANT_NEEDED
 from splitroute_schemas.state import pack, unpack
 
 Apply = Callable[[OrderTurn, Command], None]
@@ -26,7 +27,7 @@ def receive(turn: OrderTurn, command: Command, apply: Apply) -> None:
     try:
         apply(turn, command)
     except Refusal as refusal:
-        if not order.sequence:
+        if not order.sequence or refusal.reply.code == RESTAURANT_NEEDED:  # the same id may come again
             raise
         if name in _CAN_WAIT and refusal.reply.code in _TOO_EARLY and len(order.early_commands) < _WAITING_MAX:
             order.early_commands.append(EarlyCommand(name=name, packed=pack(command), since_ms=turn.now_ms))

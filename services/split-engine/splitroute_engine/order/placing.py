@@ -17,7 +17,7 @@ def new_order(key: str, command: PlaceOrder, now_ms: int) -> Order:
 
 
 def place(turn: OrderTurn, command: PlaceOrder) -> None:
-    order, terms = turn.state, _with_handling_fee(turn.state, command)
+    order, terms = turn.state, with_handling_fee(turn.state, command)
     check_amounts(terms)
     is_new = order.sequence == 0
     if not is_new:
@@ -48,7 +48,7 @@ def place(turn: OrderTurn, command: PlaceOrder) -> None:
     turn.emit("order_placed" if is_new else "order_changed", parts.total)
 
 
-def _with_handling_fee(order: Order, command: PlaceOrder) -> Terms:
+def with_handling_fee(order: Order, command: PlaceOrder) -> Terms:
     terms, before = command.terms, order.terms
     if command.fee_slabs is None:
         return terms

@@ -114,8 +114,7 @@ def _to_customer(order: Order) -> Iterator[Entry]:
             bearer = CUSTOMER_FUNDS if order.must_return(payment) else OUTSIDE_REFUNDS
             yield bearer, REFUNDS_IN_TRANSIT, refund.amount_paise
     for repaid in order.payments:
-        if repaid.repaid_by == "manual":
-            yield CUSTOMER_FUNDS, ("manual_refunds", ""), repaid.repaid_paise
+        yield CUSTOMER_FUNDS, ("manual_refunds", ""), repaid.by_hand_paise
     for credit in order.credits:
         if credit.confirmed_ms:
             yield CUSTOMER_FUNDS, (f"{credit.wallet}_wallet", ""), credit.amount_paise

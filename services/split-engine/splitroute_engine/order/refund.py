@@ -17,7 +17,7 @@ from splitroute_schemas.policy import DAY_MS
 CREATE = "create_refund"
 RECHECK = "recheck_refund"
 
-# Razorpay says "processed" before the bank has agreed. If the bank says no and that webhook is lost, only a fetch tells.
+# Razorpay says "processed" before the bank has agreed. If it says no and that webhook is lost, only a fetch tells.
 _BANK_ANSWERS_MS = 14 * DAY_MS
 
 
@@ -102,7 +102,8 @@ def concluded(turn: OrderTurn, work: Work, result: CallResult) -> None:
     else:
         _fail(turn, refund, result.error)
         # Only a refusal that is known to be final, of a payment that has no other refund, may go to the wallet.
-        is_final = any(text.lower() in result.error.lower() for text in order.policy.wallet_fallback_descriptions)
+        named = order.policy.wallet_fallback_descriptions
+        is_final = any(text.strip() and text.lower() in result.error.lower() for text in named)
         if is_final and not work.ever_unknown and refund.amount_paise == payment.amount_paise:
             _fall_back_to_wallet(turn, payment)
 

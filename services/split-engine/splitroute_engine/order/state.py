@@ -35,7 +35,8 @@ class Checkout(Record, kw_only=True):
 class Payment(Record, kw_only=True):
     """`claimed` is the word of the customer's app. `unsure` asks for the payment to be fetched.
 
-    `repaid_paise` went back to the customer by another way than the gateway, which `repaid_by` names.
+    `repaid_paise` went back to the customer by other ways than the gateway, the first of which `repaid_by` names.
+    `by_hand_paise` is the part of it that an admin repaid.
     """
 
     id: str
@@ -49,6 +50,7 @@ class Payment(Record, kw_only=True):
     stuck: bool = False
     repaid_by: Literal["", "wallet", "manual"] = ""
     repaid_paise: int = 0
+    by_hand_paise: int = 0
 
 
 class Share(Record, kw_only=True):
@@ -198,6 +200,11 @@ class Order(Subject, kw_only=True):
     @property
     def is_canceled(self) -> bool:
         return self.status == "canceled"
+
+    @property
+    def is_under_way(self) -> bool:
+        """An order that was taken over can be under way with no answer on record."""
+        return self.status not in ("pending", "canceled")
 
     @property
     def is_picked_up(self) -> bool:

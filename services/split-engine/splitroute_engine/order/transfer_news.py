@@ -149,13 +149,19 @@ def _processed(turn: OrderTurn, transfer: Transfer, fact: TransferFact) -> None:
     # What `on_hold` shows after a full reversal is not documented, and means nothing.
     if transfer.status == "on_hold" and not fact.on_hold and transfer.net_paise:
         transfer.status, transfer.error = "released", ""
-        if transfer.release_due:
+        if transfer.release_due or _earned_before_adoption(order, transfer):
             turn.emit("transfer_released", transfer.net_paise, fact.id, transfer_type=kind)
         else:
             message = (
                 "a transfer is off hold although we did not release it; unless it is earned, it is the payee's debt"
             )
             turn.alert("transfer_released_outside", message, transfer.net_paise, fact.id, transfer_type=kind)
+
+
+def _earned_before_adoption(order: Order, transfer: Transfer) -> bool:
+    """The order's previous system was right to release this one."""
+    share = order.share(transfer.kind)
+    return order.adopting is not None and share is not None and share.earned and transfer.role == "share"
 
 
 def _matches(payee: Recipient, amount_paise: int, fact: TransferFact) -> bool:

@@ -81,7 +81,7 @@ def needs(order: Order) -> Iterator[Need]:
 
 def schedule_twin_check(order: Order) -> bool:
     """After any unknown, the lists are read once more. That is left late: a twin means that we waited too little."""
-    doubts = [w.doubt_until_ms for w in order.work if w.kind == CREATE and w.ever_unknown and w.doubt_until_ms]
+    doubts = _doubts(order)
     latest = max(doubts) + _TWIN_CHECK_LAGS * order.policy.timing.list_lag_ms if doubts else 0
     moved = latest > order.twin_check_ms
     order.twin_check_ms = max(order.twin_check_ms, latest)
@@ -91,7 +91,8 @@ def schedule_twin_check(order: Order) -> bool:
 def concluded(turn: OrderTurn, work: Work, result: CallResult) -> None:
     """Called after the result's facts have been applied."""
     order = turn.state
-    if work.kind == TWIN_CHECK and result.outcome == "done":
+    # With a creation still in doubt, the check would be scheduled again for a time that has passed, without end.
+    if work.kind == TWIN_CHECK and result.outcome == "done" and not _doubts(order):
         order.twin_check_ms = 0
     transfer = next((t for t in order.transfers if work.subject in (t.reference, t.razorpay_id)), None)
     if transfer is None:
@@ -107,14 +108,25 @@ def concluded(turn: OrderTurn, work: Work, result: CallResult) -> None:
         no_account = result.outcome == "blocked" and transfer.kind == "delivery"
         name = "driver_transfer_blocked_no_account" if no_account else "transfer_failed"
         transfer_news.failed(turn, transfer, result.error, name)
-    elif work.kind in (RELEASE, REVERSE) and transfer.status == "on_hold" and transfer.net_paise and not transfer.error:
-        transfer.error = result.error
-        if result.outcome == "blocked":  # the payee's own alert says why
-            turn.emit("transfer_release_waiting", transfer.net_paise, transfer.razorpay_id, error=result.error)
-            return
-        name = "transfer_release_job_permanently_failed" if work.kind == RELEASE else "transfer_reversal_failed"
-        message = f"the {transfer.kind} transfer is still on hold, and will be tried again: {result.error}"
-        turn.alert(name, message, transfer.net_paise, transfer.razorpay_id, transfer_type=transfer.kind)
+    elif work.kind in (RELEASE, REVERSE) and transfer.status == "on_hold" and transfer.net_paise:
+        _still_held(turn, transfer, work, result)
+
+
+def _still_held(turn: OrderTurn, transfer: Transfer, work: Work, result: CallResult) -> None:
+    """Each new reason is reported, so that a wait for the payee cannot hide a refusal that follows it."""
+    if transfer.error == result.error:
+        return
+    transfer.error = result.error
+    if result.outcome == "blocked":  # the payee's own alert says why
+        turn.emit("transfer_release_waiting", transfer.net_paise, transfer.razorpay_id, error=result.error)
+        return
+    name = "transfer_release_job_permanently_failed" if work.kind == RELEASE else "transfer_reversal_failed"
+    message = f"the {transfer.kind} transfer is still on hold, and will be tried again: {result.error}"
+    turn.alert(name, message, transfer.net_paise, transfer.razorpay_id, transfer_type=transfer.kind)
+
+
+def _doubts(order: Order) -> list[int]:
+    return [w.doubt_until_ms for w in order.work if w.kind == CREATE and w.ever_unknown and w.doubt_until_ms]
 
 
 def _settle(share: Share, transfer: Transfer | None) -> None:

@@ -53,7 +53,7 @@ def decide(turn: Turn[Payee], command: DecideBankChange) -> None:
 
 def plan(turn: Turn[Payee]) -> None:
     payee, change = turn.state, turn.state.bank_change
-    if change and change.sent and turn.reached(change.approved_ms + payee.policy.bank_change_wait_ms):
+    if turn.reached(payee.releases_wait_until_ms) and change and change.sent:
         payee.bank_change = None
         turn.emit("bank_change_completed")
 
@@ -70,6 +70,7 @@ def concluded(turn: Turn[Payee], result: CallResult) -> None:
     payee, change = turn.state, turn.state.bank_change
     if change and result.outcome == "done":
         change.sent = True
+        payee.releases_wait_until_ms = change.approved_ms + payee.policy.bank_change_wait_ms
         payee.details = replace(payee.details, bank_ref=change.bank_ref, bank_last4=change.bank_last4)
         turn.emit("bank_changed", bank_last4=change.bank_last4)
     elif result.outcome == "refused":

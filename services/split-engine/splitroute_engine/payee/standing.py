@@ -31,7 +31,6 @@ def status_of(payee: Payee, now_ms: int) -> tuple[AccountStatus, str]:
 
 def standing(payee: Payee, now_ms: int) -> PayeeAccount:
     details, (status, obstacle) = payee.details, status_of(payee, now_ms)
-    change = payee.bank_change
     group, _, payee_id = payee.key.partition("/")
     bank_failed = status == "action_required" and any(r.startswith("settlements.") for r in payee.requirements)
     bank_active = payee.activation_status == "activated" and has_our_bank(payee)
@@ -49,7 +48,13 @@ def standing(payee: Payee, now_ms: int) -> PayeeAccount:
         razorpay_account_id=payee.account_id,
         business_type=details.business_type,
         bank_last4=details.bank_last4,
-        bank_change="" if change is None else "approved" if change.approved_ms else "requested",
+        bank_change=_bank_change(payee, now_ms),
         last_error=obstacle,
         updated_ms=payee.published.updated_ms if payee.published else 0,
     )
+
+
+def _bank_change(payee: Payee, now_ms: int) -> str:
+    if payee.bank_change is not None:
+        return "approved" if payee.bank_change.approved_ms else "requested"
+    return "approved" if now_ms < payee.releases_wait_until_ms else ""

@@ -22,6 +22,7 @@ class Payee(Subject, kw_only=True):
     """Each of Razorpay's ids is saved as it arrives, so onboarding resumes after whichever call came last.
 
     `refusal` is Razorpay's last final no. `cues` counts webhooks, which only ever prompt a fetch.
+    Releases wait until `releases_wait_until_ms` for the last change of bank, whatever becomes of a later request.
     """
 
     details: PayeeDetails
@@ -38,6 +39,7 @@ class Payee(Subject, kw_only=True):
     last_error: str = ""
     was_active: bool = False
     bank_change: BankChange | None = None
+    releases_wait_until_ms: int = 0
     stall_reported: bool = False
     cues: int = 0
     cues_followed: int = 0
