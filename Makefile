@@ -8,7 +8,7 @@ UV := uv
 endif
 RUN := $(UV) run
 
-.PHONY: demo test lint bench format schemas
+.PHONY: demo test lint bench simulate format schemas
 
 demo: $(BOOTSTRAP)
 	$(RUN) splitroute demo
@@ -20,10 +20,14 @@ lint: $(BOOTSTRAP)
 	$(RUN) ruff check
 	$(RUN) ruff format --check
 	$(RUN) mypy
+	$(RUN) mypy bench/run.py
 	$(RUN) lint-imports
 
 bench: $(BOOTSTRAP)
 	$(RUN) python bench/run.py
+
+simulate: $(BOOTSTRAP)
+	PYTHONPATH=tests $(RUN) python -m simulation $(ARGS)
 
 schemas: $(BOOTSTRAP)
 	$(RUN) python -m splitroute_cli.schemas

@@ -89,6 +89,7 @@ class Agent:
             raise Deferred("could not connect to Razorpay", outage=True)
         on_the_way_ms = world.hop_ms()
         if request.method != "GET" and world.strikes("request arrives after its list lag"):
+            world.suffered[key].add("late request")
             on_the_way_ms = world.timing.list_lag_ms * world.dice.uniform(1.3, 1.45) + world.timing.call_deadline_ms
             if not request.target.endswith("/transfers"):
                 on_the_way_ms = world.timing.call_timeout_ms

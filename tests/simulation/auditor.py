@@ -7,14 +7,6 @@ the wallet credits that the platform made, and the published events.
 import json
 from collections import Counter, defaultdict
 
-# Each explains why a share was not paid by the transfer that its amounts call for.
-_EXCUSES = {
-    "transfer_failed",
-    "driver_transfer_blocked_no_account",
-    "share_became_payable",
-    "transfer_reversed_outside",
-    "transfer_released_outside",
-}
 _NEXT_STATUS = {
     "unpaid": {"processing", "paid_held", "refund_pending"},
     "processing": {"unpaid", "paid_held", "refund_pending"},
@@ -33,13 +25,17 @@ class Gateway:
 
     def __init__(self, records):
         self.payments, self.transfers, self.refunds = defaultdict(list), defaultdict(list), defaultdict(list)
+        self.failures = set()
         order_of = {payment["id"]: payment["order_id"] for payment in records["payments"]}
         for payment in records["payments"]:
             if payment["captured"]:
                 self.payments[payment["order_id"]].append(payment)
         for transfer in records["transfers"]:
+            gateway_id = order_of.get(transfer["source"], transfer["source"])
             if transfer["processed_at"]:
-                self.transfers[order_of.get(transfer["source"], transfer["source"])].append(transfer)
+                self.transfers[gateway_id].append(transfer)
+            elif transfer["status"] == "failed":
+                self.failures.add(gateway_id)
         for refund in records["refunds"]:
             if refund["status"] != "failed":
                 self.refunds[order_of[refund["payment_id"]]].append(refund)
@@ -64,6 +60,7 @@ class _Case:
             [item for gateway_id in order.razorpay_order_ids for item in kind[gateway_id]]
             for kind in (gateway.payments, gateway.transfers, gateway.refunds)
         )
+        self.transfer_failed = not gateway.failures.isdisjoint(order.razorpay_order_ids)
         self.credited = Counter({c.wallet: c.amount_paise for c in credits if c.order_id == order.id})
         self.names = {event.name for event in events}
         self.alerts = {event.name for event in events if event.alert}
@@ -136,7 +133,7 @@ class _Case:
         platform_share = self.total - self.restaurant_share - self.driver_share
         if self.picked_up:
             earned[order.restaurant] = self.restaurant_share
-            fundable[order.restaurant] = min(
+            fundable[order.restaurant] = order.inherited_transfer_paise or min(
                 self.restaurant_share, self.online - self.driver_share - max(platform_share, 0)
             )
         if order.fulfilment == "delivery" and ("Deliver" in order.succeeded or closing.get("pay_driver")):
@@ -156,12 +153,10 @@ class _Case:
             share = sum(earned[payee] - charged[payee] for payee in payees)
             if got + owed != share:
                 yield f"{payees[1]} has {got} and is owed {owed}, but should end with {share}"
-            if self.alerts & (_EXCUSES | {"transfer_made_outside"}) or order.meddled:
-                if got > sum(earned[payee] for payee in payees) and not self._let_go_by_others():
-                    yield f"{payees[1]} was paid {got}, which is more than it earned"
+            if self._let_go_by_others():
                 continue
             expected = sum(fundable[payee] for payee in payees if fundable[payee] >= 100)
-            if got != expected and not order.adopted:
+            if got > expected or (got < expected and not self._could_not_transfer()):
                 yield f"{payees[1]} was paid {got} by transfer instead of {expected}"
             milestones = ("PickUp", "Deliver") if order.restaurant in payees else ("Deliver", "CloseUndelivered")
             earliest_ms = min((order.reported_ms[m] for m in milestones if m in order.reported_ms), default=0)
@@ -169,6 +164,9 @@ class _Case:
                 yield f"{payees[1]} was paid early"
 
     def holds(self):
+        names = [(t["source"], t["notes"]["splitroute_transfer"]) for t in self.transfers if t["notes"]]
+        if len(names) != len(set(names)) and "late request" not in self.order.suffered:
+            yield "a transfer was made twice"
         held = sum(_net(transfer) for transfer in self.transfers if transfer["on_hold"])
         if held and not self.unfinished:
             yield f"{held} is still on hold"
@@ -212,7 +210,19 @@ class _Case:
         return before in ("unpaid", "processing") and after in ("partially_released", "paid")
 
     def _let_go_by_others(self):
-        return bool(self.alerts & {"transfer_released_outside", "transfer_made_outside"} or self.order.meddled)
+        hold_dropped = "drop_hold" in self.order.suffered and "transfer_released_outside" in self.alerts
+        return hold_dropped or bool(self.order.meddled & {"release", "transfer"})
+
+    def _could_not_transfer(self):
+        """Something stood in the way, and the product said so."""
+        obstacle = self.transfer_failed or self.order.suffered & {"refusal", "payee trouble"} or self.order.meddled
+        said = {
+            "transfer_failed",
+            "driver_transfer_blocked_no_account",
+            "share_became_payable",
+            "transfer_reversed_outside",
+        }
+        return bool(obstacle and self.alerts & said)
 
 
 def _net(transfer):

@@ -102,6 +102,11 @@ class Customer:
             await self._plainly(razorpay_order_id)
 
     async def _oddly(self, razorpay_order_id):
+        gateway = self._world.gateway
+        if self._dice.random() < 0.1 and gateway.core.switches.webhook_drop_rate in (0, 1):
+            self._order.meddled.add("refund")  # support refunds it before anyone has heard that it was paid
+            gateway.by_hand("POST", f"/v1/payments/{self._attempt(razorpay_order_id)}/refund")
+            return
         if self._dice.random() < 0.5:
             await self._plainly(razorpay_order_id, outcome="authorized")
             return

@@ -81,6 +81,7 @@ def _audit(world, stories):
     problems = {}
     for story in stories:
         story.settle_kafka_results()
+        story.order.suffered = world.suffered[story.order.id] | world.suffered["every order"]
         events = world.ledger.events[story.order.id]
         if found := auditor.audit(story.order, gateway, credits, events, accounts):
             problems[story.order.id] = found

@@ -79,6 +79,7 @@ def begin(world, end_ms):
                 rate = dice.choice((0.02, 0.1) if route == "*" else (0.05, 0.25))
                 world.gateway.core.add_fault(Fault(route=route, kind=kind, rate=rate, description=description))
                 world.count(f"gateway fault {kind}")
+                world.suffered["every order"].add(kind)
     world.clock.spawn(_deal_blows(world, [blow for blow in BLOWS if dice.random() < 0.5], end_ms))
 
 

@@ -28,6 +28,8 @@ class Gateway:
 
     def handle(self, key, request):
         response = self.core.handle(request, self._clock.now_s)
+        if response.status == 400 and "/transfers" in request.target:
+            self._world.suffered[key].add("refusal")
         self._world.tell(key, "gateway", (request.method, request.target, response.status))
         self.touched()
         return response

@@ -13,6 +13,7 @@ class OrderRecord:
     platform_remits_tax: bool = True
     placed: bool = False
     adopted: bool = False
+    inherited_transfer_paise: int = 0
     wallet_debited: bool = False
     razorpay_order_ids: list = field(default_factory=list)
     # Commands that succeeded, and when each milestone was first reported.
@@ -22,4 +23,6 @@ class OrderRecord:
     closing: dict | None = None
     # What was done behind the product's back, in Razorpay's dashboard.
     meddled: set = field(default_factory=set)
+    # Which faults really struck it, since an alert alone must not excuse a wrong payment.
+    suffered: set = field(default_factory=set)
     refund_left_failed: bool = False

@@ -38,6 +38,7 @@ async def adopt(world, key, like, policy):
 async def trouble_payee(world, key, policy):
     platform, dice, clock = world.platform, world.dice, world.clock
     trouble = dice.choice(("suspended", "needs_clarification", "under_review", "bank", "bank", "closed"))
+    world.suffered["every order"].add("payee trouble")
     if trouble == "closed":
         for is_open in (False, True):
             await platform.ask(key, commands.PutPayee, details=platform.details(key, open=is_open), policy=policy)
@@ -81,3 +82,8 @@ async def attend_to_refunds(world, order):
         else:
             await world.platform.ask(order.id, commands.MarkManuallyRefunded, admin="a1", notes="NEFT 0001")
         await world.clock.sleep(HOUR)
+    view = world.platform.view(order.id)
+    repaid = any(refund["refund_method"] != "original" for refund in view["refunds"])
+    if repaid and world.dice.random() < 0.1 and not world.gateway.core.switches.webhook_drop_rate:
+        order.meddled.add("refund")  # a colleague, who does not know, refunds it in Razorpay's dashboard
+        world.gateway.by_hand("POST", f"/v1/payments/{view['razorpay_payment_id']}/refund")

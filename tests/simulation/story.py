@@ -175,6 +175,7 @@ class Story:
         share = amounts["food"] + amounts["packaging"] - amounts["discount"]
         transfer = {"account": restaurant.account_id, "amount": share, "currency": "INR", "on_hold": True}
         body = {"amount": total_of(amounts), "currency": "INR", "transfers": [transfer]}
+        order.inherited_transfer_paise = share
         if not (made := gateway.by_hand("POST", "/v1/orders", body)):
             return
         self._customer.payment_id = gateway.do("pay", made["id"]).razorpay_payment_id

@@ -2,7 +2,7 @@
 
 import math
 import random
-from collections import Counter
+from collections import Counter, defaultdict
 
 from simulation.agent import Agent
 from simulation.clock import MINUTE, Clock, suspend
@@ -27,6 +27,7 @@ class World:
         self.timing = Timing()
         self.rates = {}
         self.counts = Counter()
+        self.suffered = defaultdict(set)
         self.story = [] if narrate else None
         self.payees_rest_from_ms = math.inf
         self._on_next_call = []
