@@ -53,8 +53,11 @@ class _ConsumerThread(driver.AIOKafkaConsumerThread):
 
         # Waiting before the request, not after it, lets the batch gather at the broker and adds no second wait.
         async def gather_then_fetch(*arguments: Any) -> Any:
-            if wait_s := self.pacer.wait_s():
-                await asyncio.sleep(wait_s)
+            try:
+                if wait_s := self.pacer.wait_s():
+                    await asyncio.sleep(wait_s)
+            except asyncio.CancelledError:  # as the fetch itself does: aiokafka awaits it after canceling it
+                return False
             return await fetch(*arguments)
 
         self.client._fetcher._proc_fetch_request = gather_then_fetch
