@@ -27,11 +27,15 @@ class Fetched(NamedTuple):
     offset: int
     written_ms: int
     value: bytes | None
+    key: bytes | None = None
 
 
 class Stray(NamedTuple):
+    """`key` is the order that the webhook's notes name, if they name one, and otherwise a Razorpay id."""
+
     news: GatewayNews
     received_ms: int
+    key: str = ""
 
 
 @dataclass
@@ -50,7 +54,7 @@ def sort_out(records: Sequence[Fetched]) -> Batch:
             batch.alerts.append(rejection(record, "record_unreadable", str(error)))
             continue
         if isinstance(content, GatewayNews):
-            batch.strays.append(Stray(content, record.written_ms))
+            batch.strays.append(Stray(content, record.written_ms, (record.key or b"").decode(errors="replace")))
         elif not 0 <= content.at_ms < _TIME_MS_MAX:
             batch.alerts.append(rejection(record, "record_unstorable", "its time is out of range"))
         elif isinstance(content, Alert):

@@ -57,7 +57,8 @@ class Feed:
                 _check_passing(error, message)
                 continue
             topic, written_ms = self._short_names[message.topic() or ""], message.timestamp()[1]
-            records.append(Fetched(topic, message.partition() or 0, message.offset() or 0, written_ms, message.value()))
+            partition, offset = message.partition() or 0, message.offset() or 0
+            records.append(Fetched(topic, partition, offset, written_ms, message.value(), message.key()))
         return records
 
     async def publish(self, positions: Mapping[Partition, int]) -> None:

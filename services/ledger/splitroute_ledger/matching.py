@@ -16,6 +16,7 @@ from sqlalchemy import text
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from splitroute_ledger.batch import Stray
+from splitroute_ledger.foreign import are_foreign
 from splitroute_ledger.postgres import columns
 from splitroute_schemas.codec import encode
 from splitroute_schemas.events import PaymentEvent
@@ -35,12 +36,13 @@ _LEARN_IDS = text("""
     ON CONFLICT DO NOTHING
 """)
 _KEEP_WEBHOOKS = text("""
-    INSERT INTO unmatched_webhooks (digest, event_id, event, received_at, owner_ids, record)
-    SELECT digest, event_id, event, to_timestamp(0) + received_ms * interval '1 ms', owner_ids::jsonb, record
+    INSERT INTO unmatched_webhooks (digest, event_id, event, received_at, owner_ids, record, is_foreign)
+    SELECT digest, event_id, event, to_timestamp(0) + received_ms * interval '1 ms', owner_ids::jsonb, record,
+        is_foreign
     FROM unnest(
         :digest ::bytea[], :event_id ::text[], :event ::text[], :received_ms ::bigint[], :owner_ids ::text[],
-        :record ::bytea[]
-    ) AS new (digest, event_id, event, received_ms, owner_ids, record)
+        :record ::bytea[], :is_foreign ::boolean[]
+    ) AS new (digest, event_id, event, received_ms, owner_ids, record, is_foreign)
     ON CONFLICT DO NOTHING
     RETURNING digest
 """)
@@ -57,8 +59,13 @@ _AWAIT_OWNERS = text("""
 """)
 
 
+class Kept(NamedTuple):
+    news: GatewayNews
+    is_foreign: bool
+
+
 class Matched(NamedTuple):
-    kept: Sequence[GatewayNews]
+    kept: Sequence[Kept]
     route_count: int
 
 
@@ -73,19 +80,20 @@ async def match(connection: AsyncConnection, events: Sequence[PaymentEvent], str
     if ids:
         route_count += (await connection.execute(_LEARN_IDS, columns("gateway_id key", ids))).rowcount
     kept = await _keep(connection, strays) if strays else {}
-    if awaited := [(gateway_id, digest) for digest, news in kept.items() for gateway_id in news.owner_ids()]:
+    if awaited := [(gateway_id, digest) for digest, (news, _) in kept.items() for gateway_id in news.owner_ids()]:
         route_count += (await connection.execute(_AWAIT_OWNERS, columns("gateway_id digest", awaited))).rowcount
     return Matched(list(kept.values()), route_count)
 
 
-async def _keep(connection: AsyncConnection, strays: Sequence[Stray]) -> dict[bytes, GatewayNews]:
+async def _keep(connection: AsyncConnection, strays: Sequence[Stray]) -> dict[bytes, Kept]:
     """Stores each webhook as it will be sent on, and returns the new ones by digest."""
     rows, by_digest = [], {}
-    for news, received_ms in strays:
+    for (news, received_ms, _), is_foreign in zip(strays, await are_foreign(connection, strays), strict=True):
         record = encode(msgspec.structs.replace(news, looked_up=True))
         digest = hashlib.sha256(record).digest()[:16]
-        by_digest[digest] = news
+        by_digest[digest] = Kept(news, is_foreign)
         owner_ids = msgspec.json.encode(news.owner_ids()).decode()
-        rows.append((digest, news.event_id, news.event, received_ms, owner_ids, record))
-    new = await connection.scalars(_KEEP_WEBHOOKS, columns("digest event_id event received_ms owner_ids record", rows))
+        rows.append((digest, news.event_id, news.event, received_ms, owner_ids, record, is_foreign))
+    names = "digest event_id event received_ms owner_ids record is_foreign"
+    new = await connection.scalars(_KEEP_WEBHOOKS, columns(names, rows))
     return {digest: by_digest[digest] for digest in new}

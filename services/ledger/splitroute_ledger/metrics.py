@@ -5,7 +5,8 @@ from prometheus_client import Counter, Gauge, Histogram
 RECORDS = Counter("splitroute_ledger_records_total", "Records read and dealt with, repeats included")
 EVENTS = Counter("splitroute_ledger_events_total", "Payment events stored for the first time")
 ALERTS = Counter("splitroute_ledger_alerts_total", "Alerts stored for the first time", ["name"])
-WEBHOOKS_KEPT = Counter("splitroute_ledger_webhooks_kept_total", "Webhooks kept for a look-up")
+WEBHOOKS_KEPT = Counter("splitroute_ledger_webhooks_kept_total", "Webhooks kept for a look-up, foreign ones aside")
+WEBHOOKS_FOREIGN = Counter("splitroute_ledger_webhooks_foreign_total", "Webhooks kept that seem to be another system's")
 WEBHOOKS_ROUTED = Counter("splitroute_ledger_webhooks_routed_total", "Kept webhooks sent on to an order or payee")
 BATCH_SECONDS = Histogram(
     "splitroute_ledger_batch_seconds",

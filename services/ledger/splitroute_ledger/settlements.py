@@ -24,7 +24,7 @@ _INSERT = text("""
 async def store_settlements(connection: AsyncConnection, strays: Sequence[Stray]) -> None:
     rows = [
         (settlement.id, settlement.status, settlement.amount_paise, settlement.utr, received_ms)
-        for news, received_ms in strays
+        for news, received_ms, _ in strays
         for settlement in news.settlements
     ]
     if rows:

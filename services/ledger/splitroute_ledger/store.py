@@ -7,11 +7,11 @@ from splitroute_ledger import metrics
 from splitroute_ledger.alerts import raised_by, store_alerts
 from splitroute_ledger.batch import Batch, Fetched, rejection, sort_out
 from splitroute_ledger.books import book
-from splitroute_ledger.matching import match
+from splitroute_ledger.matching import Kept, match
 from splitroute_ledger.positions import Partition, advance_positions
 from splitroute_ledger.postgres import Postgres, Unstorable
 from splitroute_ledger.settlements import store_settlements
-from splitroute_schemas.news import Alert, GatewayNews
+from splitroute_schemas.news import Alert
 
 
 class Store:
@@ -49,10 +49,15 @@ class Store:
         _announce(alerts, matched.kept)
 
 
-def _announce(alerts: Sequence[Alert], kept: Sequence[GatewayNews]) -> None:
+def _announce(alerts: Sequence[Alert], kept: Sequence[Kept]) -> None:
     for alert in alerts:
         metrics.count_alert(alert.name)
         log.error("alert", name=alert.name, alert_id=alert.id, **(about(alert.key) if alert.key else {}))
-    for news in kept:
-        metrics.WEBHOOKS_KEPT.inc()
-        log.warning("webhook_unmatched", event_id=news.event_id, name=news.event, gateway_ids=news.owner_ids())
+    for news, is_foreign in kept:
+        details = {"event_id": news.event_id, "name": news.event, "gateway_ids": news.owner_ids()}
+        if is_foreign:
+            metrics.WEBHOOKS_FOREIGN.inc()
+            log.info("webhook_foreign", **details)
+        else:
+            metrics.WEBHOOKS_KEPT.inc()
+            log.warning("webhook_unmatched", **details)

@@ -101,10 +101,11 @@ _STRAYS = (
         received_at timestamptz NOT NULL,
         owner_ids jsonb NOT NULL,
         record bytea NOT NULL,
+        is_foreign boolean NOT NULL,
         routed_at timestamptz
     )
     """,
-    "CREATE INDEX unmatched_webhooks_waiting ON unmatched_webhooks (received_at) WHERE routed_at IS NULL",
+    "CREATE INDEX unmatched_webhooks_waiting ON unmatched_webhooks (received_at, digest) WHERE routed_at IS NULL",
     """
     CREATE TABLE webhook_owner_ids (
         gateway_id text COLLATE "C" NOT NULL,
@@ -133,7 +134,15 @@ _PERSONAL_DATA = """
     )
 """
 
+# Written by the API, so that two orders cannot adopt one payment before `gateway_ids` knows of either.
+_ADOPTION_CLAIMS = """
+    CREATE TABLE adoption_claims (
+        razorpay_order_id text COLLATE "C" PRIMARY KEY,
+        key text COLLATE "C" NOT NULL
+    )
+"""
+
 
 def upgrade() -> None:
-    for statement in (*_BOOKS, *_READ_MODELS, *_STRAYS, _PERSONAL_DATA):
+    for statement in (*_BOOKS, *_READ_MODELS, *_STRAYS, _PERSONAL_DATA, _ADOPTION_CLAIMS):
         op.execute(statement)
