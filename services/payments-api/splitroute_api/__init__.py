@@ -1,1 +1,1 @@
-"""The platform's HTTP interface: commands and queries."""
+"""The platform's interface: commands over HTTP and Kafka, and queries."""

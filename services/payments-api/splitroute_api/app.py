@@ -6,17 +6,24 @@ from contextlib import asynccontextmanager
 from splitroute_api.engine import Engine
 from splitroute_api.history import History
 from splitroute_api.http.router import Router
+from splitroute_api.kafka.relay import Relay
+from splitroute_api.kafka.translator import Translator
+from splitroute_api.live import LiveEditor
 from splitroute_api.lookup import Payees
+from splitroute_api.routes.admin import AdminRoutes
+from splitroute_api.routes.adoption import AdoptionRoutes
+from splitroute_api.routes.backfill import BackfillRoutes
 from splitroute_api.routes.books import BookRoutes
 from splitroute_api.routes.checkout import CheckoutRoutes
 from splitroute_api.routes.orders import OrderRoutes
 from splitroute_api.routes.payees import PayeeRoutes
+from splitroute_api.routes.settings import SettingRoutes
+from splitroute_api.routes.webhooks import WebhookRoutes
 from splitroute_api.settings import ApiSettings
 from splitroute_common.database import connect
 from splitroute_common.host import Host
 from splitroute_common.kafka.admin import TopicWatch
 from splitroute_common.keyring import Keyring
-from splitroute_common.live_settings import LiveSettings
 from splitroute_common.payees import PayeeDirectory
 from splitroute_common.personal import PersonalData
 from splitroute_common.settings import comma_separated, load
@@ -27,14 +34,22 @@ async def service(host: Host) -> AsyncIterator[None]:
     """PostgreSQL is no part of readiness: commands go on without it."""
     settings = load(ApiSettings)
     async with connect(settings) as database:
-        engine = Engine(host, settings, TopicWatch(host, settings, "payments-api"))
-        payees = Payees(engine, PayeeDirectory(host, settings))
-        live = LiveSettings(host, settings)
+        watch, directory = TopicWatch(host, settings, "payments-api"), PayeeDirectory(host, settings)
+        engine, live = Engine(host, settings, watch), LiveEditor(host, settings, watch)
+        payees, policy = Payees(engine, directory), settings.order_policy()
         personal = PersonalData(database, Keyring(settings))
 
         router = Router(host.app, comma_separated(settings.api_key))
-        OrderRoutes(engine, payees, personal, History(host, database), settings.order_policy(), live).add_to(router)
+        OrderRoutes(engine, payees, personal, History(host, database), policy, live).add_to(router)
         CheckoutRoutes(engine, payees, database, settings).add_to(router)
         PayeeRoutes(engine, payees, personal, settings.payee_policy()).add_to(router)
+        AdoptionRoutes(engine, payees, personal, database, policy).add_to(router)
+        AdminRoutes(engine).add_to(router)
+        BackfillRoutes(engine, database, live).add_to(router)
+        SettingRoutes(live).add_to(router)
         BookRoutes(database).add_to(router)
+        WebhookRoutes(database).add_to(router)
+
+        relay = Relay(host, settings, lambda: Translator(payees, live, policy))
+        host.spawn(relay.run(watch, directory.caught_up, live.caught_up))
         yield

@@ -5,10 +5,13 @@ from collections import OrderedDict
 from splitroute_api.engine import Engine, accepted
 from splitroute_api.refusal import Refusal
 from splitroute_common.payees import PayeeDirectory
-from splitroute_schemas.commands import Describe, Reply, Standing
+from splitroute_schemas.commands import Describe, Reply, ReportRestaurantClosed, Standing, StartCheckout
 from splitroute_schemas.events import PayeeAccount, PayeeKind, payee_key
+from splitroute_schemas.refusals import RESTAURANT_NEEDED
 
 REMEMBERED_ORDERS_MAX = 50_000
+
+_ATTEMPTS_MAX = 3
 
 
 class Payees:
@@ -23,7 +26,7 @@ class Payees:
             return account
         return self.learn(await self._engine.ask(key, Describe(caller=self._engine.caller()), deadline))
 
-    async def standing(self, kind: PayeeKind, payee_id: str, deadline: float) -> Standing:
+    async def standing(self, kind: PayeeKind, payee_id: str, deadline: float | None = None) -> Standing:
         """Of a payee that a command names, so an unknown one is a fault in that field."""
         try:
             account = await self.find(payee_key(kind, payee_id), deadline)
@@ -52,5 +55,15 @@ class Payees:
         if len(self._restaurant_ids) > REMEMBERED_ORDERS_MAX:
             self._restaurant_ids.popitem(last=False)
 
-    def likely_restaurant(self, order_id: str) -> str | None:
-        return self._restaurant_ids.get(order_id)
+    async def ask_with_restaurant(self, order_id: str, command: StartCheckout | ReportRestaurantClosed) -> Reply:
+        """Stamps the standing of the order's restaurant on the command. The engine says which, if we do not know."""
+        restaurant_id, deadline = self._restaurant_ids.get(order_id), self._engine.deadline()
+        for _ in range(_ATTEMPTS_MAX):
+            command.restaurant = await self.standing("restaurant", restaurant_id, deadline) if restaurant_id else None
+            command.caller = self._engine.caller()
+            reply = await self._engine.ask(order_id, command, deadline)
+            if reply.code != RESTAURANT_NEEDED:
+                return reply
+            restaurant_id = reply.message
+            self.remember_restaurant(order_id, restaurant_id)
+        raise Refusal(409, "ORDER_CHANGED", "The order's restaurant changed meanwhile. Repeat the request")

@@ -1,4 +1,4 @@
-"""What the service reads from the ledger's tables."""
+"""What the service asks of PostgreSQL."""
 
 import asyncpg
 
@@ -29,6 +29,35 @@ WHERE s.key = ANY($1::text[])
 """
 
 OWNER_OF_GATEWAY_ID = "SELECT key FROM gateway_ids WHERE gateway_id = $1"
+
+# The update changes nothing. It makes the statement return the holder of an earlier claim.
+CLAIM_ADOPTION = """
+INSERT INTO adoption_claims (razorpay_order_id, key) VALUES ($1, $2)
+ON CONFLICT (razorpay_order_id) DO UPDATE SET key = adoption_claims.key
+RETURNING key
+"""
+
+DROP_ADOPTION_CLAIM = "DELETE FROM adoption_claims WHERE razorpay_order_id = $1 AND key = $2"
+
+KEY_AFTER_ROWS = "SELECT key FROM snapshots WHERE key >= $1 ORDER BY key OFFSET $2 LIMIT 1"
+
+# A tilde sorts after every key. `OFFSET 0` has each snapshot parsed once.
+UNANSWERED_ORDERS = """
+SELECT key
+FROM snapshots, LATERAL (SELECT snapshot::jsonb AS shown OFFSET 0) parsed
+WHERE key >= $1 AND key < coalesce($2, '~')
+    AND shown->>'order_status' IN ('processing', 'handover', 'picked_up', 'delivered')
+    AND shown->>'answer' IS NULL
+    AND (shown->>'paid_at')::timestamptz < $3
+ORDER BY key LIMIT $4
+"""
+
+UNMATCHED_WEBHOOKS = """
+SELECT digest, event_id, event, received_at, owner_ids, is_foreign
+FROM unmatched_webhooks
+WHERE routed_at IS NULL AND (received_at, digest) <= ($2, $3) AND is_foreign = coalesce($4, is_foreign)
+ORDER BY received_at DESC, digest DESC LIMIT $1
+"""
 
 _SUMS = """
     coalesce(sum(amount_paise) FILTER (WHERE amount_paise > 0), 0)::bigint AS debit_paise,

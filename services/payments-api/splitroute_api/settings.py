@@ -2,7 +2,9 @@
 
 from typing import Annotated, Literal
 
+import msgspec
 from pydantic import AfterValidator, BeforeValidator, Field, SecretStr
+from pydantic_settings import NoDecode
 
 from splitroute_common.settings import (
     DatabaseSettings,
@@ -28,6 +30,15 @@ def _some_keys(keys: SecretStr) -> SecretStr:
     return keys
 
 
+def _texts(setting: str) -> list[str]:
+    """Blank entries are dropped, since an empty text would match every error."""
+    try:
+        texts = msgspec.json.decode(setting, type=list[str]) if setting.lstrip().startswith("[") else setting.split("|")
+    except msgspec.DecodeError:
+        raise ValueError("must be a JSON list of texts, or texts separated by |") from None
+    return [text.strip() for text in texts if text.strip()]
+
+
 class ApiSettings(KafkaSettings, DatabaseSettings, EncryptionSettings, RazorpayKeySettings):
     api_key: Annotated[SecretStr, AfterValidator(_some_keys)]
 
@@ -41,8 +52,14 @@ class ApiSettings(KafkaSettings, DatabaseSettings, EncryptionSettings, RazorpayK
     answer_warning_minutes: _Period = _ORDER.answer_warning_ms / MINUTE_MS
     answer_timeout_minutes: _Period = _ORDER.answer_timeout_ms / MINUTE_MS
     schedule_lead_minutes: _Wait = _ORDER.schedule_lead_ms / MINUTE_MS
+    capture_authorized: bool = _ORDER.capture_authorized
+    wallet_fallback: bool = Field(_ORDER.wallet_fallback, validation_alias="RAZORPAY_WALLET_FALLBACK_ENABLED")
+    wallet_fallback_descriptions: Annotated[list[str], NoDecode, BeforeValidator(_texts)] = Field(
+        [], validation_alias="RAZORPAY_WALLET_FALLBACK_ALLOWED_DESCRIPTIONS", validate_default=False
+    )
 
     account_cooling_hours: _Wait = _PAYEE.cooling_ms / HOUR_MS
+    bank_change_wait_hours: _Wait = _PAYEE.bank_change_wait_ms / HOUR_MS
 
     call_deadline_seconds: _Period = _TIMING.call_deadline_ms / SECOND_MS
     call_timeout_seconds: _Period = _TIMING.call_timeout_ms / SECOND_MS
@@ -61,10 +78,17 @@ class ApiSettings(KafkaSettings, DatabaseSettings, EncryptionSettings, RazorpayK
             answer_warning_ms=round(self.answer_warning_minutes * MINUTE_MS),
             answer_timeout_ms=round(self.answer_timeout_minutes * MINUTE_MS),
             schedule_lead_ms=round(self.schedule_lead_minutes * MINUTE_MS),
+            capture_authorized=self.capture_authorized,
+            wallet_fallback=self.wallet_fallback,
+            wallet_fallback_descriptions=self.wallet_fallback_descriptions,
         )
 
     def payee_policy(self) -> PayeePolicy:
-        return PayeePolicy(timing=self._timing(), cooling_ms=round(self.account_cooling_hours * HOUR_MS))
+        return PayeePolicy(
+            timing=self._timing(),
+            cooling_ms=round(self.account_cooling_hours * HOUR_MS),
+            bank_change_wait_ms=round(self.bank_change_wait_hours * HOUR_MS),
+        )
 
     def _timing(self) -> Timing:
         return Timing(

@@ -80,7 +80,7 @@ class ScriptedEngine:
         yield
 
     async def _answer(self, host, settings):
-        decoder, producer = Decoder(*commands.Command.__subclasses__()), Producer(host, settings)
+        decoder, producer = Decoder(*commands.Command.__subclasses__(), commands.AdoptOrder), Producer(host, settings)
         inbox = [
             TopicPartition(settings.name_of(topics.INBOX), p, OFFSET_BEGINNING) for p in range(settings.partitions)
         ]

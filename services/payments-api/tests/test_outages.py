@@ -27,8 +27,10 @@ async def test_without_kafka_it_is_alive_and_not_ready(serve, environment, monke
 
     async with serve(away, probe="/healthz") as api:
         ready, accepted = await api("GET", "/readyz"), await api("POST", "orders/o1/accept")
+        settings = [await api("GET", "settings/confirmation"), await api("PUT", "settings/fee-slabs", {"slabs": []})]
 
     assert (ready.status, accepted.outcome) == (503, (503, "NOT_READY", None))
+    assert [answer.outcome for answer in settings] == [(503, "NOT_READY", None)] * 2
 
 
 async def test_another_service_keeps_its_routes_under_api(serve, environment):

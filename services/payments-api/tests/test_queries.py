@@ -93,3 +93,25 @@ async def test_alerts_are_paged_newest_first(api):
 
     assert [alert["id"] for alert in alerts] == ["d", "b", "a", "c"]
     assert alerts[0] == {"id": "d", "name": "late", "key": "o2", "at": "2030-01-03T00:00:00.000Z", "message": ""}
+
+
+async def test_unmatched_webhooks_are_paged_newest_first_and_can_leave_out_foreign_ones(api, database):
+    await database.execute("""
+        INSERT INTO unmatched_webhooks (digest, event_id, received_at, is_foreign, routed_at, event, owner_ids, record)
+        SELECT id::bytea, id, at::timestamptz, is_foreign, routed_at, 'order.paid', '["order_1"]', ''
+        FROM (VALUES
+            ('a', '2030-01-02Z', true, NULL), ('b', '2030-01-02Z', true, NULL), ('c', '2030-01-01Z', false, NULL),
+            ('routed', '2030-01-03Z', false, now())
+        ) AS kept (id, at, is_foreign, routed_at)
+    """)
+
+    assert [webhook["event_id"] for webhook in await pages(api, "webhooks/unmatched", "webhooks")] == ["b", "a", "c"]
+    assert (await api("GET", "webhooks/unmatched?foreign=false")).data["webhooks"] == [
+        {
+            "event_id": "c",
+            "event": "order.paid",
+            "received_at": "2030-01-01T00:00:00.000Z",
+            "gateway_ids": ["order_1"],
+            "foreign": False,
+        }
+    ]

@@ -16,6 +16,10 @@ POLICY_SETTINGS = {
     "SPLITROUTE_ANSWER_WARNING_MINUTES": ("0.01", "answer_warning_ms", 600),
     "SPLITROUTE_ANSWER_TIMEOUT_MINUTES": ("7", "answer_timeout_ms", 420_000),
     "SPLITROUTE_SCHEDULE_LEAD_MINUTES": ("0", "schedule_lead_ms", 0),
+    "SPLITROUTE_CAPTURE_AUTHORIZED": ("false", "capture_authorized", False),
+    "RAZORPAY_WALLET_FALLBACK_ENABLED": ("false", "wallet_fallback", False),
+    "RAZORPAY_WALLET_FALLBACK_ALLOWED_DESCRIPTIONS": ("closed", "wallet_fallback_descriptions", ["closed"]),
+    "SPLITROUTE_BANK_CHANGE_WAIT_HOURS": ("0.5", "bank_change_wait_ms", 1_800_000),
     "SPLITROUTE_ACCOUNT_COOLING_HOURS": ("0.25", "cooling_ms", 900_000),
     "SPLITROUTE_CALL_DEADLINE_SECONDS": ("3", "call_deadline_ms", 3000),
     "SPLITROUTE_CALL_TIMEOUT_SECONDS": ("1.5", "call_timeout_ms", 1500),
@@ -63,6 +67,7 @@ def test_every_field_of_a_policy_has_a_setting(monkeypatch):
         ("SPLITROUTE_ACCOUNT_COOLING_HOURS", "-1"),
         ("SPLITROUTE_ANSWER_TIMEOUT_MINUTES", "0"),
         ("SPLITROUTE_LIST_LAG_SECONDS", "nan"),
+        ("RAZORPAY_WALLET_FALLBACK_ALLOWED_DESCRIPTIONS", '["closed", 1]'),
     ],
 )
 def test_a_bad_setting_is_named(monkeypatch, name, text):
@@ -70,3 +75,18 @@ def test_a_bad_setting_is_named(monkeypatch, name, text):
 
     with pytest.raises(CannotStart, match=name):
         load(ApiSettings)
+
+
+@pytest.mark.parametrize(
+    ("text", "descriptions"),
+    [
+        ("account closed, sorry | | too old|", ["account closed, sorry", "too old"]),
+        (' ["a|b", " ", ""]', ["a|b"]),
+        (" | ", []),
+        ("[]", []),
+    ],
+)
+def test_a_blank_description_never_allows_the_wallet_fallback(monkeypatch, text, descriptions):
+    monkeypatch.setenv("RAZORPAY_WALLET_FALLBACK_ALLOWED_DESCRIPTIONS", text)
+
+    assert load(ApiSettings).order_policy().wallet_fallback_descriptions == descriptions

@@ -11,14 +11,21 @@ from splitroute_api.refusal import Refusal, invalid
 
 T = TypeVar("T")
 
+BODY_BYTES_MAX = 64 * 1024
 NESTING_MAX = 32
 
 _ANY_JSON = msgspec.json.Decoder(float_hook=float)
-_COMPLAINT = re.compile(r"(?P<what>.*?)(?: - at `\$\.(?P<path>[\w.]+)`)?", re.DOTALL)
+_COMPLAINT = re.compile(r"(?P<what>.*?)(?: - at `\$\.(?P<path>[\w.\[\]]+)`)?", re.DOTALL)
 _NAMED_FIELD = re.compile(r"Object (?P<fault>missing required|contains unknown) field `(?P<name>.*)`", re.DOTALL)
 _TOO_LONG = re.compile(r"Expected `str` of length <= (\d+)")
 _WRONG_TYPE = re.compile(r"Expected `([^`]+)`, got")
-_TYPE_NAMES = {"str": "a string", "int": "an integer", "bool": "true or false", "object": "an object"}
+_TYPE_NAMES = {
+    "str": "a string",
+    "int": "an integer",
+    "bool": "true or false",
+    "object": "an object",
+    "array": "a list",
+}
 
 
 class Body(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
@@ -45,6 +52,10 @@ def decode(raw: bytes, decoder: msgspec.json.Decoder[T]) -> T:
         raise _explain(str(complaint)) from None
     except (msgspec.DecodeError, RecursionError) as error:
         raise _not_json(error) from None
+
+
+def too_large() -> Refusal:
+    return Refusal(413, "BODY_TOO_LARGE", f"The body must be at most {BODY_BYTES_MAX // 1024} KiB")
 
 
 def _check_syntax(raw: bytes) -> None:

@@ -7,6 +7,7 @@ from typing import Annotated, TypeVar
 
 import msgspec
 
+from splitroute_api.bodies import spelling
 from splitroute_api.refusal import invalid
 from splitroute_common.identifiers import ID_RULE, is_valid_id
 
@@ -15,6 +16,7 @@ Choice = TypeVar("Choice", bound=str)
 AMOUNT_PAISE_MAX = 100_000_000
 TOTAL_PAISE_MAX = 10 * AMOUNT_PAISE_MAX
 REASON_CHARACTERS_MAX = 255
+PERSON_CHARACTERS_MAX = 120
 
 Paise = Annotated[int, msgspec.Meta(ge=0, le=AMOUNT_PAISE_MAX)]
 TotalPaise = Annotated[int, msgspec.Meta(ge=0, le=TOTAL_PAISE_MAX)]
@@ -59,10 +61,28 @@ def label(value: Id | None, field: str, characters_max: int) -> str:
     return cleaned
 
 
-def reason(value: str) -> str:
-    if not 1 <= len(cleaned := one_line(value, "reason")) <= REASON_CHARACTERS_MAX:
-        raise invalid("reason", f"must be 1 to {REASON_CHARACTERS_MAX} characters")
+def reason(value: str, field: str = "reason", characters_min: int = 1) -> str:
+    if not characters_min <= len(cleaned := one_line(value, field)) <= REASON_CHARACTERS_MAX:
+        raise invalid(field, f"must be {characters_min} to {REASON_CHARACTERS_MAX} characters")
     return cleaned
+
+
+def person(value: Id, field: str) -> str:
+    """Whoever acts, by the name or number that the platform knows them by."""
+    if not 1 <= len(name := spelling.person(text(str(value), field))) <= PERSON_CHARACTERS_MAX:
+        raise invalid(field, f"must be 1 to {PERSON_CHARACTERS_MAX} characters")
+    return name
+
+
+def person_or_platform(value: Id | None, field: str) -> str:
+    return "platform" if value is None or value == "" else person(value, field)
+
+
+def razorpay_id(typed: str | None, prefix: str, field: str) -> str:
+    gateway_id = text(typed, field)
+    if gateway_id and not re.fullmatch(prefix + "[A-Za-z0-9]+", gateway_id):
+        raise invalid(field, f"must be {prefix} followed by letters and digits")
+    return gateway_id
 
 
 def choice(value: str, choices: Sequence[Choice], field: str) -> Choice:

@@ -4,9 +4,10 @@ from typing import Literal, get_args
 
 import msgspec
 
+from splitroute_api.bodies import fields
 from splitroute_api.bodies.decoding import Body
 from splitroute_api.bodies.fields import Id, TotalPaise
-from splitroute_schemas.commands import Canceler
+from splitroute_schemas.commands import Caller, Canceler, ReportRestaurantClosed
 
 AcceptedStatus = Literal["confirmed", "processing", "handover"]
 ACCEPTED_STATUSES: tuple[AcceptedStatus, ...] = get_args(AcceptedStatus)
@@ -38,9 +39,36 @@ class WalletDebitBody(Body):
     amount_paise: TotalPaise
 
 
+class WalletCreditBody(Body):
+    credit_id: str
+
+
+class ClosedBody(Body):
+    driver_id: Id
+    reason: str
+
+
+class ClosedOrderBody(ClosedBody):
+    order_id: Id
+
+
+class ClosedRestaurantBody(ClosedBody):
+    restaurant_id: Id
+    order_id: Id | None = None
+
+
 ACCEPT = msgspec.json.Decoder(AcceptBody)
 REJECT = msgspec.json.Decoder(RejectBody)
 CANCEL = msgspec.json.Decoder(CancelBody)
 ASSIGN = msgspec.json.Decoder(AssignBody)
 HANDOVER = msgspec.json.Decoder(HandoverBody)
 WALLET_DEBIT = msgspec.json.Decoder(WalletDebitBody)
+WALLET_CREDIT = msgspec.json.Decoder(WalletCreditBody)
+CLOSED_ORDER = msgspec.json.Decoder(ClosedOrderBody)
+CLOSED_RESTAURANT = msgspec.json.Decoder(ClosedRestaurantBody)
+
+
+def closed_report(body: ClosedBody, caller: Caller) -> ReportRestaurantClosed:
+    """All but the restaurant's standing."""
+    driver_id, reason = fields.identifier(body.driver_id, "driver_id"), fields.reason(body.reason, characters_min=3)
+    return ReportRestaurantClosed(caller=caller, driver_id=driver_id, reason=reason)

@@ -1,6 +1,6 @@
-"""The body that places an order."""
+"""The bodies that place an order, or adopt one."""
 
-from typing import Annotated, get_args
+from typing import Annotated, Literal, get_args
 
 import msgspec
 
@@ -12,6 +12,8 @@ from splitroute_schemas.commands import Amounts, Fulfilment, PaymentMethod, Term
 
 LABEL_CHARACTERS_MAX = 64
 
+AdoptedStatus = Literal["pending", "confirmed", "processing", "handover", "picked_up", "delivered"]
+ADOPTED_STATUSES: tuple[AdoptedStatus, ...] = get_args(AdoptedStatus)
 _PAYMENT_METHODS: tuple[PaymentMethod, ...] = get_args(PaymentMethod)
 _FULFILMENTS: tuple[Fulfilment, ...] = get_args(Fulfilment)
 
@@ -24,7 +26,7 @@ class AmountsBody(Body, kw_only=True):
     delivery: Paise = 0
     driver_pay: Paise | None = None
     tip: Paise = 0
-    handling_fee: Paise = 0
+    handling_fee: Paise | None = None
     additional_charge: Paise = 0
     tax: Paise = 0
     wallet: Paise = 0
@@ -51,7 +53,14 @@ class OrderBody(Body, kw_only=True):
     customer: CustomerBody | None = None
 
 
+class AdoptionBody(OrderBody, kw_only=True):
+    razorpay_order_id: Text64
+    status: str
+    driver_id: Id | None = None
+
+
 ORDER = msgspec.json.Decoder(OrderBody)
+ADOPTION = msgspec.json.Decoder(AdoptionBody)
 
 
 def terms_of(order_id: str, body: OrderBody) -> Terms:
@@ -62,7 +71,7 @@ def terms_of(order_id: str, body: OrderBody) -> Terms:
         restaurant_id=fields.identifier(body.restaurant_id, "restaurant_id"),
         payment_method=fields.choice(body.payment_method, _PAYMENT_METHODS, "payment_method"),
         fulfilment=fields.choice(body.fulfilment, _FULFILMENTS, "fulfilment") if body.fulfilment else "delivery",
-        amounts=Amounts(**msgspec.structs.asdict(body.amounts)),
+        amounts=Amounts(**msgspec.structs.asdict(body.amounts) | {"handling_fee": body.amounts.handling_fee or 0}),
         expected_total_paise=body.expected_total_paise,
         zone=fields.label(body.zone, "zone", LABEL_CHARACTERS_MAX),
         schedule_at_ms=fields.moment_ms(body.schedule_at, "schedule_at") if body.schedule_at else 0,

@@ -1,6 +1,5 @@
 """The body that describes a restaurant or a driver."""
 
-import re
 from collections.abc import Callable
 
 import msgspec
@@ -8,7 +7,7 @@ import msgspec
 from splitroute_api.bodies import fields, kyc, spelling
 from splitroute_api.bodies.decoding import Body
 from splitroute_api.bodies.fields import Email, Id, Text64, Text120, Text200
-from splitroute_api.refusal import Refusal, invalid
+from splitroute_api.refusal import Refusal
 from splitroute_common.personal import Address, Bank, Private, Profile
 from splitroute_schemas.commands import PayeeDetails
 from splitroute_schemas.events import PayeeKind
@@ -50,6 +49,7 @@ class PayeeBody(Body, kw_only=True):
     open: bool = True
     razorpay_account_id: Text64 | None = None
     razorpay_product_id: Text64 | None = None
+    requested_by: Id | None = None
 
 
 PAYEE = msgspec.json.Decoder(PayeeBody)
@@ -57,8 +57,8 @@ PAYEE = msgspec.json.Decoder(PayeeBody)
 
 def read_payee(kind: PayeeKind, body: PayeeBody, reference: Callable[[Private], str]) -> tuple[Profile, PayeeDetails]:
     """The personal data to save, and what the engine may know. `reference` stands in for the personal parts."""
-    account_id = _razorpay_id(body.razorpay_account_id, "acc_", "razorpay_account_id")
-    product_id = _razorpay_id(body.razorpay_product_id, "acc_prd_", "razorpay_product_id")
+    account_id = fields.razorpay_id(body.razorpay_account_id, "acc_", "razorpay_account_id")
+    product_id = fields.razorpay_id(body.razorpay_product_id, "acc_prd_", "razorpay_product_id")
     if product_id and not account_id:
         message = "razorpay_account_id is required with razorpay_product_id"
         raise Refusal(422, "MISSING_FIELD", message, "razorpay_account_id")
@@ -141,10 +141,3 @@ def _sorted_pans(pan: str, business_pan: str) -> tuple[str, str]:
 def _contact_name(candidates: list[str]) -> str:
     names = (spelling.plain_name(candidate)[: kyc.NAME_CHARACTERS_MAX].strip() for candidate in candidates)
     return next((name for name in names if len(name) >= kyc.NAME_CHARACTERS_MIN), "")
-
-
-def _razorpay_id(typed: str | None, prefix: str, field: str) -> str:
-    gateway_id = fields.text(typed, field)
-    if gateway_id and not re.fullmatch(prefix + "[A-Za-z0-9]+", gateway_id):
-        raise invalid(field, f"must be {prefix} followed by letters and digits")
-    return gateway_id

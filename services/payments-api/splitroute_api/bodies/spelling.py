@@ -31,3 +31,13 @@ def plain_name(typed: str) -> str:
     """Only the Latin letters, digits and spaces that Razorpay takes in a contact's name."""
     unaccented = _ACCENTS_AND_APOSTROPHES.sub("", unicodedata.normalize("NFKD", typed))
     return " ".join(re.findall(r"[A-Za-z0-9]+", unaccented))
+
+
+def zone(typed: str) -> str:
+    """In small letters, without spaces."""
+    return _BLANKS.sub("", unicodedata.normalize("NFKC", typed)).casefold()
+
+
+def person(typed: str) -> str:
+    """With single spaces and nothing invisible, so that one person does not pass for two."""
+    return " ".join(filter(None, (_BLANKS.sub("", word) for word in unicodedata.normalize("NFKC", typed).split())))

@@ -7,14 +7,13 @@ import msgspec
 from aiohttp import StreamReader, web
 from aiohttp.http import HttpProcessingError
 
-from splitroute_api.bodies.decoding import decode
+from splitroute_api.bodies.decoding import BODY_BYTES_MAX, decode, too_large
 from splitroute_api.bodies.fields import identifier
 from splitroute_api.refusal import Refusal
 from splitroute_schemas.events import PayeeKind, payee_key
 
 T = TypeVar("T")
 
-BODY_BYTES_MAX = 64 * 1024
 BODY_WAIT_S = 10
 
 
@@ -36,8 +35,11 @@ class Call:
         return self.key
 
     async def body(self, decoder: msgspec.json.Decoder[T]) -> T:
+        return decode(await self.raw_body(), decoder)
+
+    async def raw_body(self) -> bytes:
         if (self.request.content_length or 0) > BODY_BYTES_MAX:
-            raise _too_large()
+            raise too_large()
         stream = self.request.content
         try:
             # A small body nearly always arrives with its headers, and then needs no timer.
@@ -47,8 +49,8 @@ class Call:
         except (web.RequestPayloadError, HttpProcessingError, OSError):
             raise Refusal(400, "INVALID_JSON", "The body was cut short, or is not encoded as its headers say") from None
         if len(raw) > BODY_BYTES_MAX:
-            raise _too_large()
-        return decode(raw, decoder)
+            raise too_large()
+        return raw
 
 
 async def _wait_for_body(stream: StreamReader) -> bytes:
@@ -58,7 +60,3 @@ async def _wait_for_body(stream: StreamReader) -> bytes:
         while len(body) <= BODY_BYTES_MAX and (chunk := await stream.readany()):
             body += chunk
     return bytes(body)
-
-
-def _too_large() -> Refusal:
-    return Refusal(413, "BODY_TOO_LARGE", f"The body must be at most {BODY_BYTES_MAX // 1024} KiB")

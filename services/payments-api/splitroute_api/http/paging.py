@@ -2,7 +2,8 @@
 
 import base64
 import re
-from typing import TypeVar
+from datetime import UTC, datetime, timedelta
+from typing import Annotated, TypeVar
 
 import msgspec
 from aiohttp import web
@@ -13,6 +14,12 @@ T = TypeVar("T")
 
 PAGE_ROWS = 100
 PAGE_ROWS_MAX = 1000
+
+CursorKey = Annotated[str, msgspec.Meta(pattern=r"^[^\x00]*$")]
+CursorTime = Annotated[int, msgspec.Meta(ge=0, le=10**17)]
+
+_EPOCH = datetime.fromtimestamp(0, UTC)
+_MICROSECOND = timedelta(microseconds=1)
 
 
 def page_limit(request: web.Request) -> int:
@@ -33,3 +40,11 @@ def page_start(request: web.Request, start_type: type[T]) -> T | None:
 
 def cursor_for(start: object) -> str:
     return base64.urlsafe_b64encode(msgspec.json.encode(start)).decode().rstrip("=")
+
+
+def to_cursor_time(moment: datetime) -> int:
+    return (moment - _EPOCH) // _MICROSECOND
+
+
+def from_cursor_time(microseconds: int) -> datetime:
+    return _EPOCH + microseconds * _MICROSECOND

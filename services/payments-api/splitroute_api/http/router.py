@@ -33,6 +33,8 @@ class Router:
         self._routes.add_route(method, f"/api/v1{path}", handler)
         if path.startswith("/payment/"):
             self._routes.add_route(method, f"/api{path}", handler)
+        elif path.startswith("/admin/"):
+            self._routes.add_route(method, path, handler)
 
     def _handler(self, method: str, template: str, route: Route) -> Handler:
         observe_seconds = metrics.REQUEST_SECONDS.labels(method, template).observe

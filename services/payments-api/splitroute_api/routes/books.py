@@ -1,8 +1,7 @@
 """The books and the alerts, as the ledger has them."""
 
 import asyncio
-from datetime import UTC, datetime, timedelta
-from typing import Annotated, Any
+from typing import Any
 
 import asyncpg
 import msgspec
@@ -11,7 +10,15 @@ from splitroute_api import queries
 from splitroute_api.bodies import fields
 from splitroute_api.http.answers import timestamp, to_json
 from splitroute_api.http.call import Call
-from splitroute_api.http.paging import cursor_for, page_limit, page_start
+from splitroute_api.http.paging import (
+    CursorKey,
+    CursorTime,
+    cursor_for,
+    from_cursor_time,
+    page_limit,
+    page_start,
+    to_cursor_time,
+)
 from splitroute_api.http.router import Router
 from splitroute_common.database import Database, DatabaseUnavailable
 
@@ -20,18 +27,14 @@ REPORT_TIMEOUT_S = 30
 # Sums read every posting. They may not take the connections that orders and payees need.
 REPORTS_AT_ONCE = 2
 
-_EPOCH = datetime.fromtimestamp(0, UTC)
-_MICROSECOND = timedelta(microseconds=1)
-_Key = Annotated[str, msgspec.Meta(pattern=r"^[^\x00]*$")]
-
 
 class _PartyStart(msgspec.Struct, array_like=True, forbid_unknown_fields=True):
-    party: _Key
+    party: CursorKey
 
 
 class _AlertStart(msgspec.Struct, array_like=True, forbid_unknown_fields=True):
-    at_us: Annotated[int, msgspec.Meta(ge=0, le=10**17)]
-    id: _Key
+    at_us: CursorTime
+    id: CursorKey
 
 
 class BookRoutes:
@@ -63,12 +66,12 @@ class BookRoutes:
         if start is None:
             rows = await self._database.fetch(queries.NEWEST_ALERTS, limit + 1)
         else:
-            at = _EPOCH + start.at_us * _MICROSECOND
+            at = from_cursor_time(start.at_us)
             rows = await self._database.fetch(queries.ALERTS_FROM, limit + 1, at, start.id)
         cursor = None
         if len(rows) > limit:
             following = rows.pop()
-            cursor = cursor_for(_AlertStart((following["at"] - _EPOCH) // _MICROSECOND, following["id"]))
+            cursor = cursor_for(_AlertStart(to_cursor_time(following["at"]), following["id"]))
         return to_json({"alerts": [dict(row) | {"at": timestamp(row["at"])} for row in rows], "next_cursor": cursor})
 
     async def _report(self, statement: str, *arguments: Any) -> list[asyncpg.Record]:

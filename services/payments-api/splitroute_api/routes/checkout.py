@@ -19,9 +19,7 @@ from splitroute_api.refusal import Refusal
 from splitroute_common.database import Database
 from splitroute_common.settings import RazorpayKeySettings
 from splitroute_schemas.commands import Amounts, ConfirmSignature, StartCheckout
-from splitroute_schemas.refusals import RESTAURANT_NEEDED
 
-_CHECKOUT_ATTEMPTS_MAX = 3
 _LEDGER_WAITS_S = (0, 0.1, 0.3, 0.6)
 
 
@@ -55,16 +53,8 @@ class CheckoutRoutes:
 
     async def create_order(self, call: Call) -> bytes:
         order_id = call.key = fields.identifier((await call.body(CREATE_ORDER)).order_id, "order_id")
-        restaurant_id, deadline = self.payees.likely_restaurant(order_id), self.engine.deadline()
-        for _ in range(_CHECKOUT_ATTEMPTS_MAX):
-            restaurant = await self.payees.standing("restaurant", restaurant_id, deadline) if restaurant_id else None
-            command = StartCheckout(caller=self.engine.caller(), restaurant=restaurant)
-            reply = await self.engine.ask(order_id, command, deadline)
-            if reply.code != RESTAURANT_NEEDED:
-                return _for_the_app(_CHECKOUT.decode(accepted(reply).data), self.keys.razorpay_key_id)
-            restaurant_id = reply.message
-            self.payees.remember_restaurant(order_id, restaurant_id)
-        raise Refusal(409, "ORDER_CHANGED", "The order's restaurant changed during checkout. Repeat the request")
+        reply = await self.payees.ask_with_restaurant(order_id, StartCheckout(caller=self.engine.caller()))
+        return _for_the_app(_CHECKOUT.decode(accepted(reply).data), self.keys.razorpay_key_id)
 
     async def verify_signature(self, call: Call) -> bytes:
         body = await call.body(SIGNATURE)

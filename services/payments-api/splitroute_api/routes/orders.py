@@ -1,22 +1,24 @@
 """Placing an order, reporting what happens to it, and reading it back."""
 
 from dataclasses import dataclass
+from functools import partial
 
+from splitroute_api.actions import ACTIONS, Asked
 from splitroute_api.bodies import fields, milestones
 from splitroute_api.bodies.decoding import NO_FIELDS
-from splitroute_api.bodies.order import ORDER, contacts_of, terms_of
 from splitroute_api.engine import Engine, accepted
 from splitroute_api.history import History, with_timeline
+from splitroute_api.http.answers import to_json
 from splitroute_api.http.call import Call
 from splitroute_api.http.router import Router
+from splitroute_api.live import LiveEditor
 from splitroute_api.lookup import Payees
-from splitroute_api.refusal import Refusal
-from splitroute_common.live_settings import LiveSettings
 from splitroute_common.personal import PersonalData
-from splitroute_schemas import commands
-from splitroute_schemas.policy import Gate, OrderPolicy
+from splitroute_schemas.commands import Describe, PlaceOrder
+from splitroute_schemas.policy import OrderPolicy
 
-CREDIT_ID_CHARACTERS_MAX = 200
+# Every other action is POST /orders/{id}/{action}.
+_ROUTED_APART = ("place", "wallet-credits/confirm", "report-restaurant-closed")
 
 
 @dataclass(frozen=True)
@@ -26,89 +28,45 @@ class OrderRoutes:
     personal: PersonalData
     history: History
     policy: OrderPolicy
-    live: LiveSettings
+    live: LiveEditor
 
     def add_to(self, router: Router) -> None:
-        router.add("PUT", "/orders/{id}", self.place)
+        router.add("PUT", "/orders/{id}", partial(self.act, "place"))
         router.add("GET", "/orders/{id}", self.get)
-        router.add("POST", "/orders/{id}/accept", self.accept)
-        router.add("POST", "/orders/{id}/assign-driver", self.assign_driver)
-        router.add("POST", "/orders/{id}/picked-up", self.pick_up)
-        router.add("POST", "/orders/{id}/delivered", self.deliver)
-        router.add("POST", "/orders/{id}/reject", self.reject)
-        router.add("POST", "/orders/{id}/cancel", self.cancel)
-        router.add("POST", "/orders/{id}/wallet-debit/confirm", self.confirm_wallet_debit)
+        for action in ACTIONS:
+            if action not in _ROUTED_APART:
+                router.add("POST", f"/orders/{{id}}/{action}", partial(self.act, action))
         router.add("POST", "/orders/{id}/wallet-credits/{credit_id}/confirm", self.confirm_wallet_credit)
-
-    async def place(self, call: Call) -> bytes:
-        order_id, body = call.order_id(), await call.body(ORDER)
-        terms, contacts = terms_of(order_id, body), contacts_of(body)
-        deadline = self.engine.deadline()
-        await self.payees.standing("restaurant", terms.restaurant_id, deadline)  # refuses an unknown one
-        if contacts is not None:
-            terms.contacts_ref = await self.personal.save(order_id, contacts)
-        command = commands.PlaceOrder(caller=self.engine.caller(), terms=terms, policy=self.policy)
-        order = await self._decide(order_id, command, deadline)
-        self.payees.remember_restaurant(order_id, terms.restaurant_id)
-        return order
+        router.add("POST", "/delivery-man/report-restaurant-closed", self.report_restaurant_closed)
 
     async def get(self, call: Call) -> bytes:
         order_id = call.order_id()
         if order := await self.history.order(order_id):
             return order
-        return with_timeline(await self._decide(order_id, commands.Describe(caller=self.engine.caller())), b"null")
+        reply = await self.engine.ask(order_id, Describe(caller=self.engine.caller()))
+        return with_timeline(accepted(reply).data, b"null")
 
-    async def accept(self, call: Call) -> bytes:
-        order_id, body = call.order_id(), await call.body(milestones.ACCEPT)
-        status = fields.choice(body.status or "confirmed", milestones.ACCEPTED_STATUSES, "status")
-        return await self._decide(order_id, commands.Accept(caller=self.engine.caller(), status=status))
-
-    async def reject(self, call: Call) -> bytes:
-        order_id, body = call.order_id(), await call.body(milestones.REJECT)
-        reason = fields.reason(body.reason)
-        return await self._decide(order_id, commands.Reject(caller=self.engine.caller(), reason=reason))
-
-    async def cancel(self, call: Call) -> bytes:
-        order_id, body = call.order_id(), await call.body(milestones.CANCEL)
-        by, reason = fields.choice(body.by, milestones.CANCELERS, "by"), fields.reason(body.reason)
-        return await self._decide(order_id, commands.Cancel(caller=self.engine.caller(), by=by, reason=reason))
-
-    async def assign_driver(self, call: Call) -> bytes:
-        order_id, body = call.order_id(), await call.body(milestones.ASSIGN)
-        deadline = self.engine.deadline()
-        driver = await self.payees.standing("driver", fields.identifier(body.driver_id, "driver_id"), deadline)
-        return await self._decide(order_id, commands.AssignDriver(caller=self.engine.caller(), driver=driver), deadline)
-
-    async def pick_up(self, call: Call) -> bytes:
-        order_id, body = call.order_id(), await call.body(milestones.HANDOVER)
-        driver_id = fields.optional_identifier(body.driver_id, "driver_id")
-        return await self._decide(
-            order_id, commands.PickUp(caller=self.engine.caller(), driver_id=driver_id, gate=self._gate())
-        )
-
-    async def deliver(self, call: Call) -> bytes:
-        order_id, body = call.order_id(), await call.body(milestones.HANDOVER)
-        driver_id = fields.optional_identifier(body.driver_id, "driver_id")
-        return await self._decide(
-            order_id, commands.Deliver(caller=self.engine.caller(), driver_id=driver_id, gate=self._gate())
-        )
-
-    async def confirm_wallet_debit(self, call: Call) -> bytes:
-        order_id, body = call.order_id(), await call.body(milestones.WALLET_DEBIT)
-        command = commands.ConfirmWalletDebit(caller=self.engine.caller(), amount_paise=body.amount_paise)
-        return await self._decide(order_id, command)
+    async def act(self, action: str, call: Call) -> bytes:
+        return await self._decide(action, call.order_id(), await call.raw_body())
 
     async def confirm_wallet_credit(self, call: Call) -> bytes:
-        order_id = call.order_id()
-        credit_id = fields.label(call.request.match_info["credit_id"], "credit_id", CREDIT_ID_CHARACTERS_MAX)
+        order_id, body = call.order_id(), to_json({"credit_id": call.request.match_info["credit_id"]})
         await call.body(NO_FIELDS)
-        command = commands.ConfirmWalletCredit(caller=self.engine.caller(), credit_id=credit_id)
-        return await self._decide(order_id, command)
+        return await self._decide("wallet-credits/confirm", order_id, body)
 
-    def _gate(self) -> Gate:
-        if not self.live.caught_up.is_set():
-            raise Refusal(503, "NOT_READY", "The settings are still being read. The command was not sent: repeat it")
-        return self.live.gate
+    async def report_restaurant_closed(self, call: Call) -> bytes:
+        """Unlike a sender on Kafka, this caller need not name the restaurant: the engine can be asked."""
+        body = await call.body(milestones.CLOSED_ORDER)
+        call.key = fields.identifier(body.order_id, "order_id")
+        report = milestones.closed_report(body, self.engine.caller())
+        return accepted(await self.payees.ask_with_restaurant(call.key, report)).data
 
-    async def _decide(self, order_id: str, command: commands.Command, deadline: float | None = None) -> bytes:
-        return accepted(await self.engine.ask(order_id, command, deadline)).data
+    async def _decide(self, action: str, order_id: str, body: bytes) -> bytes:
+        deadline = self.engine.deadline()
+        standing = partial(self.payees.standing, deadline=deadline)
+        asked = Asked(order_id, body, self.engine.caller(), self.policy, self.live, standing, self.personal.save)
+        command = await ACTIONS[action](asked)
+        order = accepted(await self.engine.ask(order_id, command, deadline)).data
+        if isinstance(command, PlaceOrder):
+            self.payees.remember_restaurant(order_id, command.terms.restaurant_id)
+        return order

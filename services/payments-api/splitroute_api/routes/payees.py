@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from functools import partial
 from typing import get_args
 
+from splitroute_api.bodies import admin, fields
 from splitroute_api.bodies.decoding import NO_FIELDS
 from splitroute_api.bodies.payee import PAYEE, read_payee
 from splitroute_api.engine import Engine
@@ -31,13 +32,17 @@ class PayeeRoutes:
             router.add("PUT", f"/{kind}s/{{id}}", partial(self.put, kind))
             router.add("GET", f"/{kind}s/{{id}}", partial(self.get, kind))
             router.add("POST", f"/{kind}s/{{id}}/retry-onboarding", partial(self.retry_onboarding, kind))
+            for verb, approve in (("approve", True), ("decline", False)):
+                route = partial(self.decide_bank_change, kind, approve=approve)
+                router.add("POST", f"/{kind}s/{{id}}/bank-change/{verb}", route)
         router.add("GET", "/drivers/{id}/may-go-online", self.may_go_online)
 
     async def put(self, kind: PayeeKind, call: Call) -> bytes:
-        key = call.payee_key(kind)
-        profile, details = read_payee(kind, await call.body(PAYEE), partial(self.personal.reference, key))
+        key, body = call.payee_key(kind), await call.body(PAYEE)
+        profile, details = read_payee(kind, body, partial(self.personal.reference, key))
+        requested_by = fields.person_or_platform(body.requested_by, "requested_by")
         await self.personal.save(key, profile)  # first, so that the command's reference always leads somewhere
-        command = PutPayee(caller=self.engine.caller(), details=details, policy=self.policy)
+        command = PutPayee(caller=self.engine.caller(), details=details, policy=self.policy, requested_by=requested_by)
         return _shown(self.payees.learn(await self.engine.ask(key, command)))
 
     async def get(self, kind: PayeeKind, call: Call) -> bytes:
@@ -48,10 +53,17 @@ class PayeeRoutes:
         await call.body(NO_FIELDS)
         return _shown(self.payees.learn(await self.engine.ask(key, RetryOnboarding(caller=self.engine.caller()))))
 
+    async def decide_bank_change(self, kind: PayeeKind, call: Call, *, approve: bool) -> bytes:
+        key, body = call.payee_key(kind), await call.body(admin.BANK_DECISION)
+        command = admin.bank_decision(body, self.engine.caller(), approve=approve)
+        return _shown(self.payees.learn(await self.engine.ask(key, command)))
+
     async def may_go_online(self, call: Call) -> bytes:
         driver = await self.payees.find(call.payee_key("driver"))
         if driver.status != "active":
             raise Refusal(403, "bank_details_required", "Please fix your bank details in the app before going online")
+        if not driver.approved:
+            raise Refusal(409, "DRIVER_UNAVAILABLE", "The driver is not approved")
         return to_json({"id": driver.id, "may_go_online": True})
 
 
@@ -72,6 +84,7 @@ def _shown(payee: PayeeAccount) -> bytes:
                 "bank_last4": payee.bank_last4 or None,
                 "last_error": payee.last_error or None,
             },
+            "bank_change": payee.bank_change or None,
             "updated_at": timestamp(datetime.fromtimestamp(payee.updated_ms / 1000, UTC)),
         }
     )

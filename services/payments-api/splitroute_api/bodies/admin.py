@@ -1,0 +1,56 @@
+"""The bodies of what an admin does. `admin` names who acts."""
+
+import re
+from typing import get_args
+
+import msgspec
+
+from splitroute_api.bodies import fields, spelling
+from splitroute_api.bodies.decoding import Body
+from splitroute_api.bodies.fields import Id, Text64
+from splitroute_api.refusal import invalid
+from splitroute_schemas.commands import Bearer, Caller, CloseUndelivered, DecideBankChange
+
+_BEARERS: tuple[Bearer, ...] = get_args(Bearer)
+
+
+class AdminBody(Body):
+    admin: Id
+
+
+class ManualRefundBody(AdminBody):
+    notes: str
+
+
+class UndeliveredBody(AdminBody):
+    reason: str
+    refund_customer: bool
+    pay_driver: bool
+    borne_by: str | None = None
+
+
+class BankDecisionBody(AdminBody):
+    bank_last4: Text64
+
+
+ADMIN = msgspec.json.Decoder(AdminBody)
+MANUAL_REFUND = msgspec.json.Decoder(ManualRefundBody)
+UNDELIVERED = msgspec.json.Decoder(UndeliveredBody)
+BANK_DECISION = msgspec.json.Decoder(BankDecisionBody)
+
+
+def closing(body: UndeliveredBody, caller: Caller) -> CloseUndelivered:
+    return CloseUndelivered(
+        caller=caller,
+        admin=fields.person(body.admin, "admin"),
+        reason=fields.reason(body.reason),
+        refund_customer=body.refund_customer,
+        pay_driver=body.pay_driver,
+        borne_by=fields.choice(body.borne_by or "platform", _BEARERS, "borne_by"),
+    )
+
+
+def bank_decision(body: BankDecisionBody, caller: Caller, *, approve: bool) -> DecideBankChange:
+    if not re.fullmatch("[A-Z0-9]{4}", last4 := spelling.code(body.bank_last4)):
+        raise invalid("bank_last4", "must be the last 4 characters of the new account number")
+    return DecideBankChange(caller=caller, admin=fields.person(body.admin, "admin"), approve=approve, bank_last4=last4)

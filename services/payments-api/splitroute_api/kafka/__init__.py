@@ -1,0 +1,1 @@
+"""Commands that the platform sends over Kafka."""

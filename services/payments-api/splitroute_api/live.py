@@ -1,0 +1,66 @@
+"""Reads and changes the settings that need no deploy."""
+
+import asyncio
+
+from splitroute_api.bodies import spelling
+from splitroute_api.refusal import Refusal
+from splitroute_common.host import Host
+from splitroute_common.kafka.admin import TopicWatch
+from splitroute_common.kafka.producer import NotStored, Outgoing, Producer
+from splitroute_common.live_settings import LiveSettings, setting_key
+from splitroute_common.settings import KafkaSettings
+from splitroute_schemas import topics
+from splitroute_schemas.codec import encode
+from splitroute_schemas.policy import FeeSlabs, Gate, Slab
+
+CHANGE_WAIT_S = 4.0
+
+_NO_ANSWER = "Kafka did not confirm the change in time. It may or may not have been made, and is safe to repeat"
+
+
+class LiveEditor(LiveSettings):
+    """Refuses with 503 until the topic has been read, since a default would be taken for the truth."""
+
+    def __init__(self, host: Host, settings: KafkaSettings, watch: TopicWatch) -> None:
+        super().__init__(host, settings)
+        self._watch = watch
+        self._producer = Producer(host, settings, timeout_s=3)
+        self._awaited: dict[asyncio.Event, Gate | FeeSlabs] = {}
+
+    def confirmation(self) -> Gate:
+        self._require_ready()
+        return self.gate
+
+    def fee_slabs(self, zone: str) -> list[Slab]:
+        self._require_ready()
+        return self.slabs_for(spelling.zone(zone))
+
+    def all_fee_slabs(self) -> dict[str, list[Slab]]:
+        self._require_ready()
+        return {zone: slabs for zone, slabs in sorted(self.slabs_by_zone.items()) if slabs}
+
+    async def change(self, setting: Gate | FeeSlabs) -> None:
+        """Returns once this replica has read the change back, so that the caller's next request obeys it."""
+        self._require_ready()
+        read_back = asyncio.Event()
+        self._awaited[read_back] = setting
+        try:
+            async with asyncio.timeout(CHANGE_WAIT_S):
+                self._producer.send(Outgoing(topics.SETTINGS, setting_key(setting), encode(setting)))
+                await self._producer.acknowledged()
+                await read_back.wait()
+        except (NotStored, TimeoutError):
+            raise Refusal(503, "NO_ANSWER", _NO_ANSWER) from None
+        finally:
+            del self._awaited[read_back]
+
+    def _learn(self, setting: Gate | FeeSlabs) -> None:
+        super()._learn(setting)
+        for read_back, awaited in self._awaited.items():
+            if awaited == setting:
+                read_back.set()
+
+    def _require_ready(self) -> None:
+        # With a wrong partition count, only part of the topic would have been read.
+        if not (self.caught_up.is_set() and self._watch.checked):
+            raise Refusal(503, "NOT_READY", "The settings are still being read. Nothing was sent: repeat the request")

@@ -1,0 +1,62 @@
+"""The confirmation switch and the handling fees."""
+
+from dataclasses import dataclass
+
+from splitroute_api.bodies import fields, slabs, spelling
+from splitroute_api.bodies.confirmation import CONFIRMATION, enabled_from, gate_of
+from splitroute_api.bodies.order import LABEL_CHARACTERS_MAX
+from splitroute_api.http.answers import timestamp, to_json
+from splitroute_api.http.call import Call
+from splitroute_api.http.router import Router
+from splitroute_api.live import LiveEditor
+from splitroute_api.refusal import invalid
+from splitroute_common.clock import now_ms
+from splitroute_common.live_settings import setting_key
+from splitroute_common.logs import log
+from splitroute_schemas.policy import FeeSlabs, Gate
+
+
+@dataclass(frozen=True)
+class SettingRoutes:
+    live: LiveEditor
+
+    def add_to(self, router: Router) -> None:
+        router.add("GET", "/settings/confirmation", self.get_confirmation)
+        router.add("PUT", "/settings/confirmation", self.put_confirmation)
+        router.add("GET", "/settings/fee-slabs", self.get_fee_slabs)
+        router.add("PUT", "/settings/fee-slabs", self.put_fee_slabs)
+        router.add("PUT", "/settings/fee-slabs/{zone}", self.put_fee_slabs)
+
+    async def get_confirmation(self, _: Call) -> bytes:
+        since = enabled_from(self.live.confirmation())
+        return to_json({"enabled": since is not None, "feature_enabled_from": timestamp(since) if since else None})
+
+    async def put_confirmation(self, call: Call) -> bytes:
+        body = await call.body(CONFIRMATION)
+        gate, admin = gate_of(body, now_ms()), fields.person_or_platform(body.admin, "admin")
+        await self._change(self.live.confirmation(), gate, admin)
+        return await self.get_confirmation(call)
+
+    async def get_fee_slabs(self, _: Call) -> bytes:
+        zones = {zone: slabs.shown(table) for zone, table in self.live.all_fee_slabs().items()}
+        return to_json({"slabs": zones.pop("", []), "zones": zones})
+
+    async def put_fee_slabs(self, call: Call) -> bytes:
+        zone, body = _zone(call), await call.body(slabs.SLABS)
+        table, admin = slabs.slabs_of(body), fields.person_or_platform(body.admin, "admin")
+        before = FeeSlabs(zone=zone, slabs=self.live.all_fee_slabs().get(zone, []))
+        await self._change(before, FeeSlabs(zone=zone, slabs=table), admin)
+        return await self.get_fee_slabs(call)
+
+    async def _change(self, before: Gate | FeeSlabs, after: Gate | FeeSlabs, admin: str) -> None:
+        # Logged first, because a change that is answered 503 may still have been made.
+        log.info("setting_put", setting=setting_key(after).decode(), admin=admin, before=before, after=after)
+        await self.live.change(after)
+
+
+def _zone(call: Call) -> str:
+    if (typed := call.request.match_info.get("zone")) is None:
+        return ""
+    if not (zone := spelling.zone(fields.label(typed, "zone", LABEL_CHARACTERS_MAX))):
+        raise invalid("zone", "must not be blank")
+    return zone
