@@ -1,7 +1,8 @@
-"""One Apache Kafka broker, which is also its own KRaft controller, as a local process."""
+"""An Apache Kafka broker, which is also a KRaft controller, as a local process."""
 
 import base64
 import uuid
+from collections.abc import Mapping
 from pathlib import Path
 
 from splitroute_stack.java import find_java
@@ -29,7 +30,6 @@ _JVM_FLAGS = [
 ]
 _SETTINGS = {
     "process.roles": "broker,controller",
-    "node.id": 1,
     "controller.listener.names": "CONTROLLER",
     "log.dirs": _TOPICS,  # Relative, since a comma or an accent in a path would be misread here.
     "auto.create.topics.enable": "false",
@@ -51,12 +51,24 @@ _SETTINGS = {
 }
 
 
+class Quorum:
+    """What the brokers of one cluster must agree on. Nodes are numbered from 1."""
+
+    def __init__(self, size: int) -> None:
+        self.cluster_id = base64.urlsafe_b64encode(uuid.uuid4().bytes).decode().rstrip("=")
+        self.controllers = {node: f"{LOOPBACK}:{free_port()}" for node in range(1, size + 1)}
+
+
 class LocalKafka:
     """A broker that keeps its topics and log in `data`, and its port for as long as this object lives."""
 
-    def __init__(self, data: Path) -> None:
+    def __init__(
+        self, data: Path, quorum: Quorum | None = None, node: int = 1, settings: Mapping[str, object] | None = None
+    ) -> None:
         self._data = data.absolute()
-        self._controller = f"{LOOPBACK}:{free_port()}"
+        self._quorum = quorum or Quorum(1)
+        self._node = node
+        self._settings = settings or {}
         self.bootstrap_servers = f"{LOOPBACK}:{free_port()}"
         self.process = Process("Kafka", [], log=self._data / "kafka.log", cwd=self._data)
 
@@ -88,14 +100,18 @@ class LocalKafka:
         self.process.stop()
 
     def _write_properties(self) -> None:
-        settings = _SETTINGS | {
-            "listeners": f"PLAINTEXT://{self.bootstrap_servers},CONTROLLER://{self._controller}",
-            "controller.quorum.voters": f"1@{self._controller}",
+        controllers = self._quorum.controllers
+        settings = {
+            **_SETTINGS,
+            **self._settings,
+            "node.id": self._node,
+            "listeners": f"PLAINTEXT://{self.bootstrap_servers},CONTROLLER://{controllers[self._node]}",
+            "controller.quorum.voters": ",".join(f"{node}@{address}" for node, address in controllers.items()),
         }
         self._data.mkdir(mode=0o700, parents=True, exist_ok=True)
         (self._data / _PROPERTIES).write_text("".join(f"{name}={value}\n" for name, value in settings.items()))
 
     def _format_storage(self, jvm: list[str]) -> None:
-        cluster_id = base64.urlsafe_b64encode(uuid.uuid4().bytes).decode().rstrip("=")
+        cluster_id = self._quorum.cluster_id
         argv = [*jvm, "kafka.tools.StorageTool", "format", f"--cluster-id={cluster_id}", f"--config={_PROPERTIES}"]
         Process("Kafka's formatter", argv, log=self.process.log, cwd=self._data).run(_START_TIMEOUT_S)
