@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from urllib.parse import quote
 
 from integration.waiting import PATIENCE_S, eventually
 
@@ -9,7 +10,9 @@ REFERENCE = {"food": 45_500, "delivery": 4000, "tip": 1000, "handling_fee": 1500
 
 
 class Refused(Exception):
-    pass
+    def __init__(self, request, status, code):
+        super().__init__(f"{request} answered {status} {code}")
+        self.code = code
 
 
 def payee_body(key, pan="AAAPA0000A", account_number="000123456789"):
@@ -29,32 +32,37 @@ def order_body(amounts=REFERENCE, restaurant="r1"):
 
 
 class Client:
+    patience_s = PATIENCE_S
+
     def __init__(self, http, api_url, simulator_url, api_key):
         self.http = http
-        self._api_url = api_url
+        self.api_url = api_url
         self._simulator_url = simulator_url
         self._headers = {"Authorization": f"Bearer {api_key}"}
 
     async def request(self, method, path, **options):
         """One attempt. Returns the status and the whole answer."""
-        url = f"{self._api_url}/api/v1/{path}"
+        url = f"{self.api_url}/api/v1/{path}"
         async with self.http.request(method, url, headers=self._headers, **options) as response:
             return response.status, await response.json()
 
     async def call(self, method, path, body=None):
         """Returns `data`. Repeats only what was not answered, or came ahead of the capture's webhook."""
-        deadline = time.monotonic() + PATIENCE_S
+        began = time.monotonic()
         while True:
             status, answer = await self.request(method, path, json=body)
             if status == 200:
                 return answer["data"]
-            code = answer["errors"][0]["code"]
-            if (status != 503 and code != "NOT_PAID") or time.monotonic() > deadline:
-                raise Refused(f"{method} {path} answered {status} {code}")
-            await asyncio.sleep(0.3)
+            code, waited_s = answer["errors"][0]["code"], time.monotonic() - began
+            if (status != 503 and code != "NOT_PAID") or waited_s > self.patience_s:
+                raise Refused(f"{method} {path}", status, code)
+            await asyncio.sleep(self.pause_s(waited_s))
+
+    def pause_s(self, waited_s):
+        return 0.3
 
     async def get(self, path, until=bool):
-        return await eventually(lambda: self.call("GET", path), until)
+        return await eventually(lambda: self.call("GET", path), until, self.patience_s, self.pause_s)
 
     async def onboard(self, key, **details):
         """Returns the payee's Razorpay account id."""
@@ -88,7 +96,12 @@ class Client:
         return {line["account"]: line["balance_paise"] for line in books["accounts"]}
 
     async def alerts(self):
-        return (await self.call("GET", "alerts?limit=1000"))["alerts"]
+        page = await self.call("GET", "alerts?limit=1000")
+        alerts = page["alerts"]
+        while page["next_cursor"]:
+            page = await self.call("GET", f"alerts?limit=1000&cursor={quote(page['next_cursor'])}")
+            alerts += page["alerts"]
+        return alerts
 
     async def records(self):
         return await self.simulator("GET", "records")

@@ -3,6 +3,7 @@
 import asyncio
 import os
 import secrets
+from collections import Counter
 from contextlib import asynccontextmanager
 
 import aiohttp
@@ -48,13 +49,15 @@ class Cluster:
             "RAZORPAY_WEBHOOK_SECRET": secrets.token_hex(16),
         }
         self.replicas = {}
+        self._added = Counter()
         self.ingress = self.add("webhook-ingress")
         self.simulator = simulator_child(self.ingress.url + WEBHOOK_PATH, data, self.env)
         self.env["RAZORPAY_BASE_URL"] = self.simulator.url
 
     def add(self, service, **settings):
         replicas = self.replicas.setdefault(service, [])
-        replicas.append(service_child(service, self.data, self.env | settings, f"{service}-{len(replicas) + 1}"))
+        self._added[service] += 1
+        replicas.append(service_child(service, self.data, self.env | settings, f"{service}-{self._added[service]}"))
         return replicas[-1]
 
     @property

@@ -33,8 +33,11 @@ def read_topic(settings, topic):
 
 
 def write_record(settings, topic, key, value):
-    errors = []
+    """Returns the partition and the offset."""
+    reports = []
     producer = Producer({"bootstrap.servers": settings.kafka_bootstrap_servers, "partitioner": "murmur2_random"})
-    producer.produce(settings.name_of(topic), value, key, on_delivery=lambda error, _: errors.append(error))
+    producer.produce(settings.name_of(topic), value, key, on_delivery=lambda *report: reports.append(report))
     producer.flush(PATIENCE_S)
-    assert errors == [None]
+    [(error, message)] = reports
+    assert error is None, error
+    return message.partition(), message.offset()

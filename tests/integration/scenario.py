@@ -59,7 +59,7 @@ async def run_scenario(cluster, seed, *, stalled_after_s, rounds=1, orders_per_s
             assert not flow.done(), "the orders ran out before the faults did"
             flow.cancel()
             await client.simulator("DELETE", "faults")
-            wrong_orders, wrong_books = await _settle(client, traffic, accounts, stalled_after_s)
+            wrong_orders, wrong_books = await settle(client, traffic, accounts, stalled_after_s)
         finally:
             flow.cancel()
             await traffic.close()
@@ -69,7 +69,7 @@ async def run_scenario(cluster, seed, *, stalled_after_s, rounds=1, orders_per_s
         return Verdict(traffic.stories, faults, wrong_orders, wrong_books, await client.alerts())
 
 
-async def _settle(client, traffic, accounts, stalled_after_s):
+async def settle(client, traffic, accounts, stalled_after_s, stays_right_s=_STAYS_RIGHT_S, look_every_s=1):
     before, changed_at = None, 0
     while True:
         records, balances = await client.records(), await client.balances()
@@ -78,6 +78,6 @@ async def _settle(client, traffic, accounts, stalled_after_s):
         if (now := (wrong_orders, balances, records["balance"], traffic.playing)) != before:
             before, changed_at = now, time.monotonic()
         unfinished = wrong_orders or wrong_books or traffic.playing
-        if time.monotonic() - changed_at > (stalled_after_s if unfinished else _STAYS_RIGHT_S):
+        if time.monotonic() - changed_at > (stalled_after_s if unfinished else stays_right_s):
             return wrong_orders, wrong_books
-        await asyncio.sleep(1)
+        await asyncio.sleep(look_every_s)

@@ -26,6 +26,7 @@ class Story:
     razorpay_order_id: str = ""
     sent_at: dict[str, float] = field(default_factory=dict)
     refusal: str = ""
+    ended: bool = False
 
 
 def invent_story(order_id, dice):
@@ -54,10 +55,11 @@ class Traffic:
 
     async def flow(self, orders_per_s, orders_max):
         """Starts orders on the clock, however slowly the earlier ones are going, until it is cancelled."""
+        began = time.monotonic()
         for number in range(orders_max):
-            self.stories.append(story := invent_story(f"order-{number}", self._dice))
+            self.stories.append(story := self._invent(f"order-{number}"))
             self._plays.append(asyncio.create_task(self._play(story, random.Random(self._dice.random()))))
-            await asyncio.sleep(1 / orders_per_s)
+            await asyncio.sleep(began + (number + 1) / orders_per_s - time.monotonic())
 
     @property
     def playing(self):
@@ -70,29 +72,38 @@ class Traffic:
             if isinstance(outcome, Exception):
                 raise outcome
 
-    async def _play(self, story, dice):
-        client, path = self._client, f"orders/{story.id}"
+    def _invent(self, order_id):
+        return invent_story(order_id, self._dice)
 
+    def _pause_s(self, dice):
+        return dice.uniform(0, _PAUSE_S_MAX)
+
+    async def _play(self, story, dice):
         async def step(name, body=None):
             # The pause gives a release that comes too early the time to show.
-            await asyncio.sleep(dice.uniform(0, _PAUSE_S_MAX))
-            story.sent_at[name] = time.time()
-            await client.call("POST", f"{path}/{name}", body)
+            await asyncio.sleep(self._pause_s(dice))
+            story.sent_at.setdefault(name, time.time())
+            await self._client.call("POST", f"orders/{story.id}/{name}", body)
 
         try:
-            story.razorpay_order_id = await client.check_out(story.id, story.amounts, story.restaurant)
-            await client.pay(story.razorpay_order_id)
-            if not story.rejected:
-                await step("accept")
-            for driver in story.drivers:
-                await step("assign-driver", {"driver_id": driver})
-            if not story.rejected:
-                await step("picked-up")
-                await step("delivered")
-                return
-            await step("reject", {"reason": "Out of stock"})
-            if story.amounts["wallet"]:
-                order = await client.get(path, lambda order: order["wallet_credits"])
+            story.razorpay_order_id = await self._client.check_out(story.id, story.amounts, story.restaurant)
+            story.sent_at["pay"] = time.time()
+            await self._client.pay(story.razorpay_order_id)
+            await self._carry_through(story, step)
+            if story.rejected and story.amounts["wallet"]:
+                order = await self._client.get(f"orders/{story.id}", lambda order: order["wallet_credits"])
                 await step(f"wallet-credits/{order['wallet_credits'][0]['id']}/confirm")
+            story.ended = True
         except Refused as refusal:
             story.refusal = str(refusal)
+
+    async def _carry_through(self, story, step):
+        if not story.rejected:
+            await step("accept")
+        for driver in story.drivers:
+            await step("assign-driver", {"driver_id": driver})
+        if story.rejected:
+            await step("reject", {"reason": "Out of stock"})
+        else:
+            await step("picked-up")
+            await step("delivered")

@@ -6,11 +6,11 @@ import time
 PATIENCE_S = 90
 
 
-async def eventually(look, holds=bool, patience_s=PATIENCE_S):
+async def eventually(look, holds=bool, patience_s=PATIENCE_S, pause_s=lambda waited_s: 0.2):
     """Awaits `look()` until `holds` is true of its answer, and returns that answer."""
-    deadline = time.monotonic() + patience_s
+    began = time.monotonic()
     while not holds(seen := await look()):
-        if time.monotonic() > deadline:
+        if (waited_s := time.monotonic() - began) > patience_s:
             raise AssertionError(f"Still not as expected after {patience_s} s: {str(seen)[:3000]}")
-        await asyncio.sleep(0.2)
+        await asyncio.sleep(pause_s(waited_s))
     return seen
