@@ -8,7 +8,7 @@ UV := uv
 endif
 RUN := $(UV) run
 
-.PHONY: demo test lint bench simulate format schemas
+.PHONY: demo test lint bench simulate chaos format schemas
 
 demo: $(BOOTSTRAP)
 	$(RUN) splitroute demo
@@ -28,6 +28,9 @@ bench: $(BOOTSTRAP)
 
 simulate: $(BOOTSTRAP)
 	PYTHONPATH=tests $(RUN) python -m simulation $(ARGS)
+
+chaos: $(BOOTSTRAP)
+	PYTHONPATH=tests $(RUN) python -m chaos $(ARGS)
 
 schemas: $(BOOTSTRAP)
 	$(RUN) python -m splitroute_cli.schemas
