@@ -1,0 +1,1 @@
+"""The money rules, one example at a time, against the real engine, the agents' calls and the simulator."""
