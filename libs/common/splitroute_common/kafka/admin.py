@@ -95,7 +95,7 @@ class TopicWatch:
         return self._ids
 
     async def _watch(self) -> None:
-        admin = AdminClient(client_config(self._settings))
+        admin = AdminClient(client_config(self._settings) | {"allow.auto.create.topics": False})
         while True:
             try:
                 ids = await _describe(admin, self._settings, self._wanted)
@@ -103,8 +103,8 @@ class TopicWatch:
                 # A broker that is just starting may not know a topic yet, so only the first check is strict.
                 if isinstance(error, TopicMissing) and not self.checked:
                     raise
-                log.warning("kafka_unreachable", error=str(error))
-                self._reachable = False
+                self._reachable = await self._any_broker_answers(admin) and self.checked
+                log.warning("topics_not_checked" if self._reachable else "kafka_unreachable", error=str(error))
             else:
                 if self._ids and ids != self._ids:
                     raise CannotStart("a topic was deleted and created again while this service was running")
@@ -112,3 +112,12 @@ class TopicWatch:
                 self._checked.set()
             admin.poll(0)
             await asyncio.sleep(_WATCH_EVERY_S if self._reachable else 0.5)
+
+    async def _any_broker_answers(self, admin: AdminClient) -> bool:
+        """The client describes topics through one broker, even a dead one, until a listing names another."""
+        name = self._settings.name_of(self._wanted[0])
+        try:
+            listing = await asyncio.to_thread(admin.list_topics, name, _REQUEST_TIMEOUT_S)
+        except KafkaException:
+            return False
+        return listing.topics[name].error is None
