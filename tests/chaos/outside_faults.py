@@ -17,10 +17,10 @@ _RAZORPAY_SILENT_S = 20
 _ORDERS_WITHOUT_POSTGRES = 5
 
 
-async def kill_broker(run, _, dice):
+async def kill_broker(run, number, dice):
     """Returns once every replica is in sync again, so that no two brokers are ever behind."""
     brokers = run.installation.brokers
-    victim = dice.choice(brokers)
+    victim = brokers[int(number) - 1]
     victim.process.signal(signal.SIGKILL)
     await asyncio.sleep(dice.uniform(2, 12))  # on either side of the broker's session
     await asyncio.to_thread(victim.start)
@@ -31,7 +31,6 @@ async def kill_broker(run, _, dice):
         return sum(len(partition.isrs) < len(brokers) for topic in found for partition in topic.partitions.values())
 
     await patiently(partitions_behind, lambda count: count == 0)
-    return f"broker {brokers.index(victim) + 1}"
 
 
 async def stop_postgres(run, _, dice):

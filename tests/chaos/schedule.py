@@ -7,6 +7,7 @@ from typing import NamedTuple
 from chaos import outside_faults, service_faults
 from chaos.installation import REPLICATED, STATEFUL
 from splitroute_cli.services import SERVICES
+from splitroute_stack.kafka_cluster import BROKERS
 
 ROLLING_GAP_S = 10
 
@@ -54,7 +55,7 @@ _REPEATABLE = [
     *_on_each(SERVICES, "SIGTERM", service_faults.terminate),
     *_on_each(STATEFUL, "wipe", service_faults.wipe),
     *_on_each(REPLICATED, "scale out and in", service_faults.scale_out_and_in),
-    *[Fault("kill a broker", outside_faults.kill_broker, "", "kafka")] * 3,
+    *(Fault("kill broker", outside_faults.kill_broker, str(node), "kafka") for node in range(1, BROKERS + 1)),
     Fault("stop PostgreSQL", outside_faults.stop_postgres, "", "outside"),
 ]
 FAULTS_MIN = len(_COMPACTIONS) + 1 + len(_ONCE) + len(_REPEATABLE)

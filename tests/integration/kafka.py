@@ -35,7 +35,8 @@ def read_topic(settings, topic):
 def write_record(settings, topic, key, value):
     """Returns the partition and the offset."""
     reports = []
-    producer = Producer({"bootstrap.servers": settings.kafka_bootstrap_servers, "partitioner": "murmur2_random"})
+    config = {"partitioner": "murmur2_random", "enable.idempotence": True, "log_level": 0}
+    producer = Producer(config | {"bootstrap.servers": settings.kafka_bootstrap_servers})
     producer.produce(settings.name_of(topic), value, key, on_delivery=lambda *report: reports.append(report))
     producer.flush(PATIENCE_S)
     [(error, message)] = reports

@@ -59,7 +59,8 @@ class Traffic:
         for number in range(orders_max):
             self.stories.append(story := self._invent(f"order-{number}"))
             self._plays.append(asyncio.create_task(self._play(story, random.Random(self._dice.random()))))
-            await asyncio.sleep(began + (number + 1) / orders_per_s - time.monotonic())
+            if (ahead_s := began + (number + 1) / orders_per_s - time.monotonic()) > 0:
+                await asyncio.sleep(ahead_s)
 
     @property
     def playing(self):
