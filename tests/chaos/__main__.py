@@ -2,11 +2,13 @@
 
 import argparse
 import asyncio
+import gc
 import shutil
 import sys
 import tempfile
 import time
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import aiohttp
@@ -20,6 +22,8 @@ from chaos.sink import platform_sink
 from chaos.verdict import discrepancies
 
 _OVERRUN_S_MAX = 900
+# Enough that no overlapping fault waits for one.
+_THREADS = 32
 
 
 def parse_arguments():
@@ -39,12 +43,12 @@ def parse_arguments():
     return arguments
 
 
-async def find_discrepancies(arguments, data):
+async def find_discrepancies(arguments, data, sink_url, notified):
+    asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(_THREADS))
     rolling, seed = arguments.rolling, arguments.seed
     plan = schedule.rolling(arguments.faults) if rolling else schedule.every_kind(arguments.faults, seed)
     async with (
         asyncio.timeout(plan.length_s + _OVERRUN_S_MAX),
-        platform_sink() as (sink_url, notified),
         install(data, sink_url, engines=3 if rolling else 2) as installation,
         aiohttp.ClientSession(connector=aiohttp.TCPConnector(limit=0)) as http,
     ):
@@ -58,7 +62,7 @@ async def find_discrepancies(arguments, data):
     print(f"\nFaults: {len(run.struck)} ({', '.join(f'{count} {kind}' for kind, count in kinds.most_common())})")
     print(f"Orders: {run.load}")
     print(f"Drivers assigned again after a late repeat: {run.load.drivers_assigned_again}")
-    print(f"Events that reached the platform: {len(notified)}")
+    print(f"Events that reached the platform: {len(notified())}")
     print(f"Unplanned exits: {len(installation.unplanned_exits)}")
     return found
 
@@ -67,7 +71,9 @@ def main():
     arguments, began = parse_arguments(), time.monotonic()
     data = Path(tempfile.mkdtemp(prefix="splitroute-chaos-"))
     print(f"Seed {arguments.seed}. Logs and data are in {data}, and are kept unless the run passes.", flush=True)
-    found = uvloop.run(find_discrepancies(arguments, data))
+    gc.set_threshold(50_000, 20, 20)  # the defaults would rescan thousands of open orders constantly
+    with platform_sink(data) as sink:
+        found = uvloop.run(find_discrepancies(arguments, data, *sink))
     print(f"Discrepancies: {len(found)}, after {time.monotonic() - began:.0f} s", *found, sep="\n  ")
     if found:
         sys.exit(1)

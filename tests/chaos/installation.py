@@ -5,7 +5,8 @@ import base64
 import secrets
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 
-from integration.cluster import Cluster, owned_partitions
+from chaos.probes import is_ready, owned_partitions
+from integration.cluster import Cluster
 from integration.waiting import eventually
 from splitroute_cli.services import SERVICES
 from splitroute_common.kafka.admin import create_topics
@@ -62,12 +63,12 @@ class Installation:
                     child.start()
             await asyncio.sleep(1)
 
-    async def at_work(self, service, http):
+    async def at_work(self, service):
         """Returns once every replica is ready, and has its share of any partitions."""
         replicas = self.cluster.replicas[service]
 
         async def unready():
-            return [child.name for child in replicas if not await child.is_ready(http)]
+            return [child.name for child in replicas if not await is_ready(child)]
 
         await patiently(unready, lambda names: not names)
         if service in STATEFUL:
@@ -75,7 +76,7 @@ class Installation:
 
     async def shared_among(self, replicas):
         async def shares():
-            return {child.name: child.running and await owned_partitions(child) for child in replicas}
+            return {child.name: await owned_partitions(child) for child in replicas}
 
         await patiently(shares, lambda owned: all(owned.values()) and sum(owned.values()) == PARTITIONS)
 

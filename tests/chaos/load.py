@@ -18,6 +18,9 @@ _PAUSE_S_MAX = 8
 class Load(Traffic):
     """`endings` is by order id. The verdict checks each one that claims a timeout against the clock."""
 
+    # On a small machine, the retries of any more would leave no CPU for finishing them.
+    open_orders_max = 1500
+
     def __init__(self, client, seed):
         super().__init__(client, seed)
         self.endings = {}

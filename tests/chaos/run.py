@@ -47,9 +47,6 @@ class Run:
         await self.client.simulator("DELETE", "faults")
         self.say("the faults have stopped")
 
-    async def at_work(self, service):
-        await self.installation.at_work(service, self.client.http)
-
     async def lose_some_replies(self):
         await self.set_gateway_fault("lose_reply", rate=0.03)
 

@@ -28,7 +28,7 @@ def _on_one_replica(fault):
                 await fault(victim, take_over)
             finally:
                 victim.signal(signal.SIGCONT)
-        await run.at_work(service)
+        await run.installation.at_work(service)
 
     return strike
 
@@ -41,10 +41,10 @@ wipe = _on_one_replica(faults.kill_and_wipe)
 
 async def scale_out_and_in(run, service, dice):
     run.cluster.add(service).start()
-    await run.at_work(service)
+    await run.installation.at_work(service)
     await asyncio.sleep(dice.uniform(1, 3))
     await _retire_oldest(run, service)
-    await run.at_work(service)
+    await run.installation.at_work(service)
 
 
 async def replace(run, service, dice):
@@ -62,7 +62,7 @@ async def compact_and_wipe(run, service, dice):
     for victim in replicas:
         shutil.rmtree(victim.state_dir)
         victim.start()
-    await run.at_work(service)
+    await run.installation.at_work(service)
     return f"{removed} records removed"
 
 

@@ -59,13 +59,14 @@ def _wrong_timeouts(load, events):
 
 async def _wrong_notices(identities, notified):
     async def missing():
-        return len(identities - notified)
+        return len(identities - notified())
 
     with suppress(AssertionError):  # each is named below
-        await patiently(missing, lambda count: count == 0)
+        await patiently(missing, lambda count: count == 0, every_s=3)
+    received = notified()
     return [
-        *(f"event {identity} never reached the platform" for identity in sorted(identities - notified)),
-        *(f"event {identity} reached the platform, but is not in Kafka" for identity in sorted(notified - identities)),
+        *(f"event {identity} never reached the platform" for identity in sorted(identities - received)),
+        *(f"event {identity} reached the platform, but is not in Kafka" for identity in sorted(received - identities)),
     ]
 
 

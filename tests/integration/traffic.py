@@ -47,16 +47,20 @@ def invent_story(order_id, dice):
 
 
 class Traffic:
+    open_orders_max = 10_000
+
     def __init__(self, client, seed):
         self.stories = []
         self._client = client
         self._dice = random.Random(seed)
         self._plays = []
+        self._room = asyncio.Semaphore(self.open_orders_max)
 
     async def flow(self, orders_per_s, orders_max):
-        """Starts orders on the clock, however slowly the earlier ones are going, until it is cancelled."""
+        """Starts orders on the clock, unless too many earlier ones are still open, until it is cancelled."""
         began = time.monotonic()
         for number in range(orders_max):
+            await self._room.acquire()
             self.stories.append(story := self._invent(f"order-{number}"))
             self._plays.append(asyncio.create_task(self._play(story, random.Random(self._dice.random()))))
             if (ahead_s := began + (number + 1) / orders_per_s - time.monotonic()) > 0:
@@ -97,6 +101,8 @@ class Traffic:
             story.ended = True
         except Refused as refusal:
             story.refusal = str(refusal)
+        finally:
+            self._room.release()
 
     async def _carry_through(self, story, step):
         if not story.rejected:
