@@ -1,8 +1,11 @@
+import asyncio
+import hmac
 import json
 
 import pytest
 
 from integration.client import REFERENCE, order_body
+from integration.cluster import WEBHOOK_PATH
 from integration.kafka import read_topic
 from integration.waiting import eventually
 from integration.webhooks import send_webhook
@@ -79,3 +82,47 @@ async def test_signed_nonsense_is_accepted_archived_and_reported(cluster, client
     keyring = Keyring(EncryptionSettings(encryption_keys=cluster.env["SPLITROUTE_ENCRYPTION_KEYS"]))
     assert keyring.open(archive(cluster)[order_id].sealed_body, order_id) == body
     await eventually(client.alerts, lambda alerts: any(order_id in alert["message"] for alert in alerts))
+
+
+async def test_a_signature_covers_the_exact_bytes_which_are_kept_unchanged(cluster, client, order_id):
+    body = rb'{ "event" :"invoice.paid",   "payload": {"dish":"1\/2 plate"} }'
+    signature = hmac.digest(cluster.env["RAZORPAY_WEBHOOK_SECRET"].encode(), body, "sha256").hex()
+    signed, url = {"X-Razorpay-Signature": signature}, cluster.ingress.url + WEBHOOK_PATH
+    sendings = {"exact": (body, signed), "changed": (body.replace(b"2", b"3"), signed), "unsigned": (body, {})}
+
+    statuses = []
+    for name, (sent, headers) in sendings.items():
+        async with client.http.post(url, data=sent, headers=headers | {"X-Razorpay-Event-Id": order_id + name}) as r:
+            statuses.append(r.status)
+
+    assert statuses == [200, 400, 400]
+    keyring = Keyring(EncryptionSettings(encryption_keys=cluster.env["SPLITROUTE_ENCRYPTION_KEYS"]))
+    kept = {id_: keyring.open(each.sealed_body, id_) for id_, each in archive(cluster).items() if order_id in id_}
+    assert kept == {f"{order_id}exact": body}
+
+
+async def test_a_capture_with_no_amount_is_kept_with_a_reason_and_holds_up_no_other(cluster, client, order_id):
+    razorpay_order_id = await client.check_out(order_id)
+    payment = {
+        "id": "pay_00000000000002",
+        "order_id": razorpay_order_id,
+        "currency": "INR",
+        "status": "captured",
+        "captured": True,
+        "notes": {"internal_order_id": order_id},
+    }
+    body = json.dumps({"event": "payment.captured", "payload": {"payment": {"entity": payment}}}).encode()
+
+    async def capture(other_id):
+        await client.pay(await client.check_out(other_id))
+        await client.call("POST", f"orders/{other_id}/accept")  # refused until the capture is known
+
+    status, _ = await send_webhook(client.http, cluster, body, event_id=order_id)
+    await asyncio.gather(*(capture(f"{order_id}-{number}") for number in range(100)))
+
+    assert status == 200
+    assert "amount" in archive(cluster)[order_id].problem
+    await eventually(client.alerts, lambda alerts: any(order_id in alert["message"] for alert in alerts))
+    assert (await client.call("PUT", f"orders/{order_id}", order_body()))["payment_status"] == "unpaid"
+    await client.pay(razorpay_order_id)
+    await client.deliver(order_id)
