@@ -9,6 +9,7 @@ import pytest
 from confluent_kafka import TopicPartition
 from confluent_kafka.admin import AdminClient
 from confluent_kafka.cimpl import NewTopic
+from faust.transport.drivers import aiokafka as driver
 from faust.types import TP
 
 from splitroute_common.durable import faust_app, watchdog
@@ -108,6 +109,31 @@ async def test_input_that_faust_drops_is_fetched_again(give, running):
         await give(b"a", b"y")
         shard = await worker.reaches(lambda shard: shard.next_offset == 2)
         assert shard.state(b"a") == b"xy"
+
+
+@pytest.mark.parametrize("lost", ["first", "last"])
+async def test_a_recovery_that_loses_a_batch_reads_it_again(settings, give, running, monkeypatch, lost):
+    """The changelog is several fetches long, and its gaps would pass for compaction."""
+    keys = [b"%d" % number for number in range(6)]
+    async with running() as worker:
+        for count, key in enumerate(keys, 1):
+            await give(key, b"x" * 600_000)
+            await worker.reaches(lambda shard, count=count: shard.saved_position == count)
+    fetch, losses = driver.Consumer._getmany, []
+
+    async def fetch_and_lose_one(consumer, *arguments):
+        fetched = await fetch(consumer, *arguments)
+        for tp in [tp for tp in fetched if consumer._is_changelog_tp(tp) and not losses]:
+            is_last = (await consumer.position(tp)) == consumer.highwater(tp)
+            if is_last == (lost == "last"):
+                losses.append(fetched.pop(tp))
+        return fetched
+
+    monkeypatch.setattr(driver.Consumer, "_getmany", fetch_and_lose_one)
+    async with running() as worker:
+        shard = await worker.reaches(lambda _: True)
+        assert losses
+        assert [len(shard.state(key)) for key in keys] == [600_000] * 6
 
 
 async def test_a_changelogs_end_that_was_learnt_during_a_hand_over_opens_nothing(settings, running, until):

@@ -18,6 +18,12 @@ from faust.transport.drivers import aiokafka as driver
     [
         (driver.AIOKafkaConsumerThread, "_create_consumer", ["loop"], driver.AIOKafkaConsumerThread.on_start),
         (driver.AIOKafkaConsumerThread, "_fetch_records", ["consumer"], driver.AIOKafkaConsumerThread.getmany),
+        (
+            driver.AIOKafkaConsumerThread,
+            "_seek_wait",
+            ["consumer", "partitions"],
+            driver.AIOKafkaConsumerThread.seek_wait,
+        ),
         (driver.Consumer, "_new_consumer_thread", [], consumer.ThreadDelegateConsumer.__init__),
         (driver.Consumer, "_getmany", ["active_partitions", "timeout"], consumer.Consumer._wait_next_records),
         (driver.Consumer, "_is_changelog_tp", ["tp"], Recovery.on_recovery_completed),
@@ -45,6 +51,7 @@ def test_a_method_that_we_replace_is_still_called(owner, name, parameters, calle
         ("_thread", consumer.ThreadDelegateConsumer.__init__),
         ("_fetcher", AIOKafkaConsumer.start),
         ("_coordinator", AIOKafkaConsumer.start),
+        ("active_highwaters", Recovery.__init__),
         ("generation", GroupCoordinator.__init__),
     ],
 )

@@ -6,9 +6,10 @@ are pinned with Faust's and aiokafka's versions, and each has a test.
 """
 
 import asyncio
+import contextlib
 import dataclasses
 from collections.abc import Collection, Mapping, Sequence
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import faust
 import uvloop
@@ -40,8 +41,30 @@ class Guard(Protocol):
     async def hand_over(self) -> None: ...
 
 
+class Fetched(NamedTuple):
+    """`asked_from` is the offset that the fetch continued from, or None if no seek has set one since the rebalance."""
+
+    records: list[ConsumerRecord]
+    asked_from: int | None
+
+
 class _ConsumerThread(driver.AIOKafkaConsumerThread):
     pacer: Pacer
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        # Kept on this thread, where seeks and fetches really happen, so that it is never a step behind either.
+        self.next_offsets: dict[TP, int] = {}
+
+    async def on_partitions_assigned(self, assigned: set[TP], generation_id: int = 0) -> None:
+        self.next_offsets.clear()
+        await super().on_partitions_assigned(assigned, generation_id)
+
+    async def _seek_wait(self, consumer: Any, partitions: Mapping[TP, int]) -> None:
+        for tp, offset in partitions.items():
+            consumer.seek(tp, offset)  # raises for a partition that is no longer ours
+            self.next_offsets[tp] = offset
+        await super()._seek_wait(consumer, partitions)
 
     def _create_consumer(self, loop: asyncio.AbstractEventLoop) -> Any:
         self.client = super()._create_consumer(loop)
@@ -66,7 +89,9 @@ class _ConsumerThread(driver.AIOKafkaConsumerThread):
         fetched = await super()._fetch_records(*arguments, **options)
         if fetched:
             self.pacer.passed(sum(map(len, fetched.values())))
-        return fetched
+        batches = {tp: Fetched(records, self.next_offsets.get(tp)) for tp, records in fetched.items()}
+        self.next_offsets.update({tp: fetched[tp][-1].offset + 1 for tp in fetched if tp in self.next_offsets})
+        return batches
 
     async def commit_as(self, generation: int, positions: Mapping[TP, int]) -> bool:
         if self.client._coordinator.generation != generation:
@@ -91,7 +116,6 @@ class Consumer(driver.Consumer):
         self._generation: int | None = None
         self._revocations = 0
         self._changelog_ends: dict[int, int] = {}
-        self._recovering: set[TP] = set()
 
     def active_partitions(self) -> set[int]:
         return {tp.partition for tp in self.app.assignor.assigned_actives() if not self._is_changelog_tp(tp)}
@@ -114,7 +138,6 @@ class Consumer(driver.Consumer):
     async def on_partitions_revoked(self, revoked: set[TP]) -> None:
         self._revocations += 1
         self._changelog_ends.clear()
-        self._recovering.clear()
         await self.app.guard.hand_over()
         self._generation = None
         await super().on_partitions_revoked(revoked)
@@ -132,12 +155,6 @@ class Consumer(driver.Consumer):
             self._changelog_ends.update({tp.partition: end for tp, end in ends.items() if self._is_changelog_tp(tp)})
         return ends
 
-    async def seek_wait(self, partitions: Mapping[TP, int]) -> None:
-        revocations = self._revocations
-        await super().seek_wait(partitions)
-        if revocations == self._revocations:
-            self._recovering.update(tp for tp in partitions if self._is_changelog_tp(tp))
-
     async def perform_seek(self) -> None:
         """Faust would go to the committed offsets here, at the end of a recovery. Ours are in the state."""
         await self.app.guard.open_shards()
@@ -151,16 +168,39 @@ class Consumer(driver.Consumer):
         await self.app.guard.wait_for_room()
         self.app.guard.polled({tp.partition for tp in active_partitions or () if not self._is_changelog_tp(tp)})
         messages = {}
-        for tp, records in (await super()._getmany(active_partitions, timeout)).items():
+        fetched: Any = await super()._getmany(active_partitions, timeout)
+        for tp, (records, asked_from) in fetched.items():
             self._read_offset.pop(tp, None)  # or Faust would drop what is fetched again after a seek
             if not self._is_changelog_tp(tp):
                 self.app.guard.fetched(tp.partition, records[-1].offset + 1)
                 messages[tp] = [dataclasses.replace(records[-1], key=None, value=records)]
-            elif tp in self._recovering:
+            elif asked_from is None:
+                continue  # Faust has yet to seek to where recovery begins
+            elif asked_from <= self.app.guard.recovered_to(tp.partition) + 1:
                 # Stored here, ahead of the queues that Faust empties. It sees the last record, to follow progress.
                 self.app.guard.recover(tp.partition, records)
                 messages[tp] = records[-1:]
+            else:
+                # Compaction leaves gaps in the offsets too, so only where the fetch began shows that a batch was lost.
+                await self._read_again(tp)
+        if not fetched:
+            for tp in self._awaited_in_vain():
+                await self._read_again(tp)
         return messages
+
+    def _awaited_in_vain(self) -> list[TP]:
+        """Changelogs that have been fetched to their end, while Faust still waits for a last batch that went astray."""
+        recovery: Any = self.app.tables.recovery  # type: ignore[attr-defined]
+        return [
+            tp
+            for tp, remaining in recovery.active_remaining().items()
+            if remaining > 0 and self._thread.next_offsets.get(tp, -1) > recovery.active_highwaters[tp]
+        ]
+
+    async def _read_again(self, tp: TP) -> None:
+        log.warning("changelog_batch_lost", partition=tp.partition)
+        with contextlib.suppress(KafkaError, TimeoutError):  # the next batch or rebalance brings us back here
+            await self.seek_wait({tp: max(self.app.guard.recovered_to(tp.partition), 0)})
 
 
 class _Transport(driver.Transport):
