@@ -14,7 +14,6 @@ from splitroute_ledger.positions import Partition, PositionMovedBack, advance_po
 from splitroute_ledger.postgres import Postgres
 from splitroute_ledger.store import Store
 
-_GATHER_S_MAX = 0.05
 _CHECK_IN_EVERY_S = 5
 _STALLED_AFTER_S = 300
 
@@ -24,7 +23,7 @@ class Follower:
         self._feed = feed
         self._postgres = postgres
         self._store = store
-        self._pacer = Pacer(_GATHER_S_MAX)
+        self._pacer = Pacer()
         self._positions: dict[Partition, int] = {}
         self._turn_began_at: float | None = None
         self._checked_in_at = time.monotonic()

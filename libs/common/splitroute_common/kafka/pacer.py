@@ -4,7 +4,7 @@ import math
 import time
 
 # What a hop on an order's path may wait at full load.
-GATHER_S_MAX = 0.05
+GATHER_S_MAX = 0.08
 
 _MEMORY_S = 0.5
 

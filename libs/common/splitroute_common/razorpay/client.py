@@ -6,16 +6,16 @@ from contextlib import asynccontextmanager
 from typing import Any, NamedTuple, TypeVar
 
 import aiohttp
-import httpx
 import msgspec
 
-from splitroute_common.http import CONNECT_TIMEOUT_S, http_transport
+from splitroute_common.http import KEEP_ALIVE_S
 from splitroute_common.razorpay.entities import Collection
 from splitroute_common.razorpay.errors import Deferred, OutcomeUnknown, RazorpayError, Refused
 from splitroute_common.settings import RazorpaySettings
 
 T = TypeVar("T")
 
+_CONNECT_TIMEOUT_S = 5
 _PAGE_SIZE = 100
 _PAGES_MAX = 10
 _RETRY_AFTER_S_MAX = 60
@@ -86,21 +86,22 @@ async def connect(settings: RazorpaySettings) -> AsyncIterator[Razorpay]:
     base_url = str(settings.razorpay_base_url).rstrip("/")
 
     async def exchange(method: str, path: str, headers: dict[str, str], body: bytes | None) -> Answer:
-        timeouts = {"timeout": {"connect": CONNECT_TIMEOUT_S}}
-        request = httpx.Request(method, base_url + path, content=body, headers=headers, extensions=timeouts)
         try:
-            response = await http.handle_async_request(request)
-            content = await response.aread()
-        except (httpx.HTTPError, aiohttp.ClientError) as error:
-            # The transport calls a connection that broke after sending a ConnectError too, so its cause decides.
-            if isinstance(error.__cause__, aiohttp.ClientConnectorError | aiohttp.ConnectionTimeoutError):
-                raise Deferred("could not connect to Razorpay", outage=True) from error
+            async with http.request(
+                method, base_url + path, data=body, headers=headers, allow_redirects=False
+            ) as reply:
+                return Answer(reply.status, await reply.read(), reply.headers.get("Retry-After", ""))
+        except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError) as error:
+            raise Deferred("could not connect to Razorpay", outage=True) from error
+        except aiohttp.ClientError as error:
             raise OutcomeUnknown("the connection to Razorpay broke", outage=True) from error
-        return Answer(
-            response.status_code, content, "" if response.is_success else response.headers.get("Retry-After", "")
-        )
 
-    async with http_transport(settings.razorpay_concurrency) as http:
+    # Not httpx: over the same pool it costs more CPU, and reports a connection that broke as never made.
+    async with aiohttp.ClientSession(
+        connector=aiohttp.TCPConnector(limit=settings.razorpay_concurrency, keepalive_timeout=KEEP_ALIVE_S),
+        timeout=aiohttp.ClientTimeout(sock_connect=_CONNECT_TIMEOUT_S),
+        cookie_jar=aiohttp.DummyCookieJar(),
+    ) as http:
         yield Razorpay(exchange, settings.razorpay_key_id, settings.razorpay_key_secret.get_secret_value())
 
 

@@ -28,6 +28,9 @@ class Lane:
         """False if no turn came in that time. After True, call `leave`."""
         if wait_s_max <= 0:
             return False
+        if not self._slots.locked() and self._next_call_at <= time.monotonic():
+            await self._take_turn()  # it will not wait, so it needs no timer
+            return True
         try:
             async with asyncio.timeout(wait_s_max):
                 await self._take_turn()
