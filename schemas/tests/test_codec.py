@@ -7,8 +7,13 @@ import pytest
 from splitroute_schemas.avro import marker_of
 from splitroute_schemas.codec import MARKER_BYTES, Decoder, UnreadableRecord, encode
 from splitroute_schemas.events import PaymentEvent, Posting
-from splitroute_schemas.news import TimerFired
+from splitroute_schemas.record import Record
 from splitroute_schemas.state import pack, unpack
+
+
+class Tick(Record):
+    at_ms: int
+
 
 EVENT = PaymentEvent(
     key="1",
@@ -43,8 +48,8 @@ def long(number):
 def test_framing_is_avros_single_object_encoding():
     # The figure for "int" is the one in Avro's own test data.
     assert marker_of("int") == b"\xc3\x01" + (8247732601305521295).to_bytes(8, "little")
-    canonical = b'{"name":"splitroute.TimerFired","type":"record","fields":[{"name":"at_ms","type":"long"}]}'
-    assert encode(TimerFired(at_ms=64)) == b"\xc3\x01" + fingerprint(canonical) + b"\x80\x01"
+    canonical = b'{"name":"splitroute.Tick","type":"record","fields":[{"name":"at_ms","type":"long"}]}'
+    assert encode(Tick(at_ms=64)) == b"\xc3\x01" + fingerprint(canonical) + b"\x80\x01"
 
 
 def test_a_record_comes_back_as_it_was():
@@ -52,7 +57,7 @@ def test_a_record_comes_back_as_it_was():
 
 
 def test_a_record_that_is_cut_short_overlong_or_of_another_type_is_unreadable():
-    for data in (None, DATA + b"\0", encode(TimerFired(at_ms=1)), *(DATA[:end] for end in range(len(DATA)))):
+    for data in (None, DATA + b"\0", encode(Tick(at_ms=1)), *(DATA[:end] for end in range(len(DATA)))):
         with pytest.raises(UnreadableRecord):
             events.decode(data)
 
