@@ -24,7 +24,7 @@ lint: $(BOOTSTRAP)
 	$(RUN) lint-imports
 
 bench: $(BOOTSTRAP)
-	$(RUN) python bench/run.py
+	$(RUN) python bench/run.py $(ARGS)
 
 simulate: $(BOOTSTRAP)
 	PYTHONPATH=tests $(RUN) python -m simulation $(ARGS)
