@@ -30,10 +30,11 @@ def apply_webhook(turn: OrderTurn, news: GatewayNews) -> None:
     order = turn.state
     if news.event_id not in order.event_ids:
         order.event_ids = [*order.event_ids, news.event_id][-_EVENT_IDS_KEPT:]
-        _observe(turn, news, from_webhook=True)
+        _observe(turn, news, from_webhook=True, is_fresh=False)
 
 
 def apply_result(turn: OrderTurn, result: CallResult) -> None:
+    is_fresh = any(asked.dispatch_id == result.dispatch_id for asked in turn.state.work)
     concluded = work.conclude(turn, result, turn.state.policy.timing)
     kind = concluded.kind if concluded else ""
     # These two decide which Razorpay order is ours, and so which of the facts count.
@@ -41,18 +42,19 @@ def apply_result(turn: OrderTurn, result: CallResult) -> None:
         checkout.created(turn, result)
     elif kind == adoption.INSPECT:
         adoption.inspected(turn, result)
-    _observe(turn, result, from_webhook=False)
+    _observe(turn, result, from_webhook=False, is_fresh=is_fresh)
     if concluded is not None and kind in _CONCLUSIONS:
         _CONCLUSIONS[kind](turn, concluded, result)
 
 
-def _observe(turn: OrderTurn, facts: Facts, *, from_webhook: bool) -> None:
+def _observe(turn: OrderTurn, facts: Facts, *, from_webhook: bool, is_fresh: bool) -> None:
+    """`is_fresh` means the answer to a call still in flight, as against a webhook or a late or repeated result."""
     for payment in facts.payments:
         capture.observe(turn, payment, from_webhook=from_webhook)
     for transfer in facts.transfers:
         transfer_news.observe(turn, transfer, from_webhook=from_webhook)
     for returned in facts.refunds:
-        refund.observe(turn, returned, from_webhook=from_webhook)
+        refund.observe(turn, returned, is_fresh=is_fresh)
     for dispute in facts.disputes:
         _dispute(turn, dispute)
 

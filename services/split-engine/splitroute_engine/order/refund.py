@@ -69,7 +69,7 @@ def needs(order: Order) -> Iterator[Need]:
             yield Need(RECHECK, refund.razorpay_id, fetch, not_before_ms=refund.accepted_ms + _BANK_ANSWERS_MS)
 
 
-def observe(turn: OrderTurn, fact: RefundFact, *, from_webhook: bool) -> None:
+def observe(turn: OrderTurn, fact: RefundFact, *, is_fresh: bool) -> None:
     order = turn.state
     if order.payment(fact.payment_id) is None:
         return
@@ -77,9 +77,9 @@ def observe(turn: OrderTurn, fact: RefundFact, *, from_webhook: bool) -> None:
     if fact.status not in ("pending", "processed", "failed"):
         refund.unsure = True
     elif fact.status == "pending" or fact.status == refund.status:
-        refund.unsure = refund.unsure and from_webhook
-    elif refund.status != "pending" and from_webhook:
-        refund.unsure = True  # webhooks come in any order, so only a fetch can overturn an ending
+        refund.unsure = refund.unsure and not (is_fresh and fact.status == refund.status)
+    elif refund.status != "pending" and not is_fresh:
+        refund.unsure = True  # news comes in any order, so only a fresh fetch can overturn an ending
     else:
         _ended(turn, refund, fact)
 

@@ -19,7 +19,9 @@ def observe(turn: OrderTurn, fact: TransferFact, *, from_webhook: bool) -> None:
     if order.checkout(fact.source) is None and order.payment(fact.source) is None:
         return
     transfer = next((t for t in order.transfers if t.razorpay_id == fact.id), None) or _first_seen(turn, fact)
-    transfer.unsure = fact.status == UNSURE or (transfer.unsure and from_webhook)
+    # A result can be late or repeated, and one from before the transfer went through answers no question about it.
+    answered = not from_webhook and (fact.status in _PROCESSED or not transfer.moved_money)
+    transfer.unsure = fact.status == UNSURE or (transfer.unsure and not answered)
     if fact.status in _PROCESSED:
         was_past_hold = transfer.status == "released" or transfer.reversed_paise > fact.reversed_paise
         _processed(turn, transfer, fact)
