@@ -2,6 +2,7 @@
 
 from splitroute_engine.decide import decide
 from splitroute_engine.order.state import Checkout, Order, Payment, Refund, Transfer
+from splitroute_engine.turn import Work
 from splitroute_schemas.calls import CallResult, Recipient
 from splitroute_schemas.commands import Amounts, Terms
 from splitroute_schemas.facts import RefundFact, TransferFact
@@ -73,3 +74,27 @@ def test_a_refund_that_has_since_failed_is_fetched_and_not_taken_for_processed()
 
     assert order.refunds[0].status == "failed"
     assert [work.kind for work in order.work] == ["fetch_refund"]
+
+
+def test_a_reversal_in_flight_is_followed_up_although_the_transfer_is_then_seen_released():
+    transfer = Transfer(
+        reference="order-1",
+        kind="restaurant",
+        status="on_hold",
+        payee=RESTAURANT,
+        source="order_1",
+        razorpay_id="trf_1",
+        amount_paise=500,
+    )
+    reversal = Work(
+        kind="reverse_transfer", subject="trf_1", started_ms=1, due_ms=99, dispatch_id=5, write_id=5, doubt_until_ms=99
+    )
+    old = TransferFact(
+        id="trf_1", source="order_1", recipient="acc_1", status="processed", amount_paise=500, on_hold=False
+    )
+
+    order = after_an_old_result({"transfers": [old]}, transfers=[transfer], work=[reversal], status="canceled")
+    done = unpack(decide("1", pack(order), CallResult(dispatch_id=5, outcome="done"), 3).state, Order)
+
+    assert order.transfers[0].status == "released"
+    assert done.transfers[0].reversed_paise == 500

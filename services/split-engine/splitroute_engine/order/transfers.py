@@ -62,6 +62,9 @@ def needs(order: Order) -> Iterator[Need]:
         if transfer.status == "requested":
             create = None if must_come_back(order, transfer) else _creation(transfer)
             yield Need(CREATE, transfer.reference, create, look=fetch_all, lag_ms=timing.list_lag_ms)
+        elif transfer.net_paise and may_have_happened(order, REVERSE, transfer.razorpay_id):
+            # Whatever has been learnt since, a reversal that was sent must be followed to its end.
+            yield Need(REVERSE, transfer.razorpay_id, None, look=fetch, lag_ms=0)
         elif transfer.status == "created" or transfer.unsure:
             yield Need("fetch_transfer", transfer.razorpay_id, fetch, delay_ms=timing.first_poll_ms)
         elif transfer.retried_until_ms:
