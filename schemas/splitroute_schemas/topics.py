@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass, field
 
-DAY_MS = 86_400_000
+from splitroute_schemas.policy import DAY_MS
+
 TOMBSTONE_RETENTION_MS = 7 * DAY_MS
 # A paused former owner can write a stale record after a newer one. Every key is written once more
 # after REWRITE_AFTER_MS, and compaction waits longer than that, so it never keeps the stale one.

@@ -13,7 +13,8 @@ from splitroute_common.durable.store import PartitionStore
 from splitroute_common.settings import CannotStart
 from splitroute_schemas.codec import encode
 from splitroute_schemas.news import Resume
-from splitroute_schemas.topics import DAY_MS, REWRITE_AFTER_MS, TOMBSTONE_RETENTION_MS
+from splitroute_schemas.policy import DAY_MS
+from splitroute_schemas.topics import REWRITE_AFTER_MS, TOMBSTONE_RETENTION_MS
 
 KEYS = (b"a", b"b", b"c")
 DROP_FIRST = encode(Resume(drop_first=True))

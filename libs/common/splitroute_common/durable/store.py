@@ -9,7 +9,8 @@ import rocksdict
 
 from splitroute_common.durable.entry import Change, Entry, version_of
 from splitroute_common.settings import CannotStart
-from splitroute_schemas.topics import DAY_MS, TOMBSTONE_RETENTION_MS
+from splitroute_schemas.policy import DAY_MS
+from splitroute_schemas.topics import TOMBSTONE_RETENTION_MS
 
 # Keys from "~" on are local, and never in the changelog.
 TIMERS = b"~t"

@@ -5,6 +5,7 @@ from functools import partial
 
 from splitroute_engine.order import checkout
 from splitroute_engine.order.postings import OrderTurn
+from splitroute_engine.order.source import Source
 from splitroute_engine.order.state import Checkout, Order, Payment
 from splitroute_engine.turn import Refusal, Work
 from splitroute_engine.work import Need
@@ -29,7 +30,7 @@ def confirm_signature(turn: OrderTurn, command: ConfirmSignature) -> None:
         turn.emit("client_signature_verified", reference=payment.id)
 
 
-def observe(turn: OrderTurn, fact: PaymentFact, *, from_webhook: bool) -> None:
+def observe(turn: OrderTurn, fact: PaymentFact, source: Source) -> None:
     paid_through = turn.state.checkout(fact.razorpay_order_id)
     if paid_through is None:
         return
@@ -41,7 +42,7 @@ def observe(turn: OrderTurn, fact: PaymentFact, *, from_webhook: bool) -> None:
         return
     payment.unsure = fact.status == UNSURE
     if fact.captured:
-        _captured(turn, payment, paid_through, fact, "webhook" if from_webhook else "fetch")
+        _captured(turn, payment, paid_through, fact, "webhook" if source is Source.WEBHOOK else "fetch")
     elif fact.status == "failed":
         if payment.status != "failed" or payment.claimed:
             payment.status, payment.claimed = "failed", False

@@ -3,6 +3,7 @@
 from splitroute_engine import work
 from splitroute_engine.order import adoption, capture, checkout, failed_refund, refund, transfer_news, transfers, wallet
 from splitroute_engine.order.postings import OrderTurn
+from splitroute_engine.order.source import Source
 from splitroute_engine.order.state import Dispute, Order
 from splitroute_schemas.calls import CallResult
 from splitroute_schemas.facts import DisputeFact, Facts
@@ -30,7 +31,7 @@ def apply_webhook(turn: OrderTurn, news: GatewayNews) -> None:
     order = turn.state
     if news.event_id not in order.event_ids:
         order.event_ids = [*order.event_ids, news.event_id][-_EVENT_IDS_KEPT:]
-        _observe(turn, news, from_webhook=True, is_fresh=False)
+        _observe(turn, news, Source.WEBHOOK)
 
 
 def apply_result(turn: OrderTurn, result: CallResult) -> None:
@@ -42,19 +43,18 @@ def apply_result(turn: OrderTurn, result: CallResult) -> None:
         checkout.created(turn, result)
     elif kind == adoption.INSPECT:
         adoption.inspected(turn, result)
-    _observe(turn, result, from_webhook=False, is_fresh=is_fresh)
+    _observe(turn, result, Source.FRESH_RESULT if is_fresh else Source.LATE_RESULT)
     if concluded is not None and kind in _CONCLUSIONS:
         _CONCLUSIONS[kind](turn, concluded, result)
 
 
-def _observe(turn: OrderTurn, facts: Facts, *, from_webhook: bool, is_fresh: bool) -> None:
-    """`is_fresh` means the answer to a call still in flight, as against a webhook or a late or repeated result."""
+def _observe(turn: OrderTurn, facts: Facts, source: Source) -> None:
     for payment in facts.payments:
-        capture.observe(turn, payment, from_webhook=from_webhook)
+        capture.observe(turn, payment, source)
     for transfer in facts.transfers:
-        transfer_news.observe(turn, transfer, from_webhook=from_webhook)
+        transfer_news.observe(turn, transfer, source)
     for returned in facts.refunds:
-        refund.observe(turn, returned, is_fresh=is_fresh)
+        refund.observe(turn, returned, source)
     for dispute in facts.disputes:
         _dispute(turn, dispute)
 

@@ -6,6 +6,7 @@ from functools import partial
 from splitroute_engine.order.postings import OrderTurn
 from splitroute_engine.order.receipts import receipt
 from splitroute_engine.order.shares import must_come_back
+from splitroute_engine.order.source import Source
 from splitroute_engine.order.state import Credit, Order, Payment, Refund, Transfer
 from splitroute_engine.turn import Work
 from splitroute_engine.work import Need, find
@@ -69,8 +70,8 @@ def needs(order: Order) -> Iterator[Need]:
             yield Need(RECHECK, refund.razorpay_id, fetch, not_before_ms=refund.accepted_ms + _BANK_ANSWERS_MS)
 
 
-def observe(turn: OrderTurn, fact: RefundFact, *, is_fresh: bool) -> None:
-    order = turn.state
+def observe(turn: OrderTurn, fact: RefundFact, source: Source) -> None:
+    order, is_fresh = turn.state, source is Source.FRESH_RESULT
     if order.payment(fact.payment_id) is None:
         return
     refund = next((r for r in order.refunds if r.razorpay_id == fact.id), None) or _first_seen(turn, fact)

@@ -3,6 +3,7 @@
 from splitroute_engine.order.checkout import transfer_reference
 from splitroute_engine.order.postings import OrderTurn
 from splitroute_engine.order.shares import must_come_back, stands_for_share
+from splitroute_engine.order.source import Source
 from splitroute_engine.order.state import Order, Share, Transfer
 from splitroute_schemas.calls import Recipient
 from splitroute_schemas.facts import UNSURE, TransferFact
@@ -14,13 +15,13 @@ _RAZORPAY_RETRIES_MS = 4 * DAY_MS
 _RETRIES_MAX = 8
 
 
-def observe(turn: OrderTurn, fact: TransferFact, *, from_webhook: bool) -> None:
+def observe(turn: OrderTurn, fact: TransferFact, source: Source) -> None:
     order = turn.state
     if order.checkout(fact.source) is None and order.payment(fact.source) is None:
         return
     transfer = next((t for t in order.transfers if t.razorpay_id == fact.id), None) or _first_seen(turn, fact)
-    # A result can be late or repeated, and one from before the transfer went through answers no question about it.
-    answered = not from_webhook and (fact.status in _PROCESSED or not transfer.moved_money)
+    # Lists lag, so even a fresh result can be from before the transfer went through.
+    answered = source is Source.FRESH_RESULT and (fact.status in _PROCESSED or not transfer.moved_money)
     transfer.unsure = fact.status == UNSURE or (transfer.unsure and not answered)
     if fact.status in _PROCESSED:
         was_past_hold = transfer.status == "released" or transfer.reversed_paise > fact.reversed_paise
@@ -30,7 +31,7 @@ def observe(turn: OrderTurn, fact: TransferFact, *, from_webhook: bool) -> None:
         stale = transfer.moved_money and fact.status != UNSURE
         if fact.status == "failed" and transfer.status == "created":
             failed(turn, transfer, fact.error or "Razorpay gave no reason")
-    if stale and from_webhook:
+    if stale and source is Source.WEBHOOK:
         turn.emit("stale_webhook_event_ignored", reference=fact.id, status=fact.status)
 
 
