@@ -50,6 +50,7 @@ class PayeeAccount(Record, kw_only=True):
     """A restaurant or driver and its linked account. Of several records for a key, the highest `version` holds.
 
     `bank_change` is empty, `requested` or `approved`. Until it is empty again, the payee's releases wait.
+    `profile_ref` names the payee's details, which are kept encrypted in PostgreSQL.
     """
 
     kind: PayeeKind
@@ -67,6 +68,7 @@ class PayeeAccount(Record, kw_only=True):
     bank_last4: str = ""
     bank_change: str = ""
     last_error: str = ""
+    profile_ref: str = ""
     updated_ms: int
 
 

@@ -45,11 +45,34 @@ class PayeePolicy(Record, kw_only=True):
     bank_change_wait_ms: int = DAY_MS
 
 
-class Gate(Record, kw_only=True):
+class Setting(Record, kw_only=True):
+    """Something that changes without a deploy. On the settings topic, it replaces the one with the same key."""
+
+    @property
+    def key(self) -> str:
+        raise NotImplementedError
+
+
+class Gate(Setting, kw_only=True):
     """Whether restaurants must answer, and from when. Stamped on each input that asks, so a change acts at once."""
 
     enabled: bool = True
     from_ms: int = 0
+
+    @property
+    def key(self) -> str:
+        return "confirmation"
+
+
+class AnswerTimes(Setting, kw_only=True):
+    """For orders placed from now on. One that is null is left to the API's environment."""
+
+    timeout_ms: int | None = None
+    schedule_lead_ms: int | None = None
+
+    @property
+    def key(self) -> str:
+        return "answer-times"
 
 
 class Slab(Record, kw_only=True):
@@ -60,8 +83,12 @@ class Slab(Record, kw_only=True):
     rate_ppm: int = 0
 
 
-class FeeSlabs(Record, kw_only=True):
+class FeeSlabs(Setting, kw_only=True):
     """A zone's slabs in rising order, the first from 0. The empty zone's serve every zone that has none."""
 
     zone: str
     slabs: list[Slab]
+
+    @property
+    def key(self) -> str:
+        return f"fee-slabs/{self.zone}"

@@ -47,7 +47,7 @@ PAYEE_ACCOUNTS = Topic(
     "payee-accounts",
     "The current standing of each restaurant and driver",
     writers=("split-engine",),
-    readers=("payments-api", "transfer-agent"),
+    readers=("payments-api", "transfer-agent", "notifier"),
     config=_COMPACTED,
     public=True,
 )
@@ -79,7 +79,7 @@ SETTINGS = Topic(
     "settings",
     "The settings that can change while the services run",
     writers=("payments-api",),
-    readers=("payments-api", "split-engine"),
+    readers=("payments-api", "split-engine", "webhook-ingress", "transfer-agent", "refund-agent"),
     config=_COMPACTED,
 )
 INBOX = Topic(
@@ -117,6 +117,13 @@ STRAYS = Topic(
     writers=("webhook-ingress", "split-engine", "transfer-agent", "refund-agent", "notifier"),
     readers=("ledger",),
     config=_kept(-1),
+)
+ACTIVITY = Topic(
+    "activity",
+    "The commands, webhooks, gateway calls, timers and notices behind each order's events",
+    writers=("split-engine", "notifier"),
+    readers=("ledger",),
+    config=_kept(200 * DAY_MS),
 )
 WEBHOOK_ARCHIVE = Topic(
     "webhook-archive",

@@ -7,6 +7,7 @@ from contextlib import asynccontextmanager
 import httpx
 from prometheus_client import Counter
 
+from splitroute_common.alerts import to_ledger
 from splitroute_common.clock import now_ms
 from splitroute_common.durable.agent import DurableAgent
 from splitroute_common.durable.job import Input, Job, Step
@@ -22,7 +23,7 @@ from splitroute_notifier.outbox import Notice, Outbox
 from splitroute_notifier.settings import NotifierSettings
 from splitroute_notifier.webhooks import send_webhook
 from splitroute_schemas import topics
-from splitroute_schemas.codec import Decoder, encode
+from splitroute_schemas.codec import Decoder
 from splitroute_schemas.events import PaymentEvent
 from splitroute_schemas.news import Alert
 from splitroute_schemas.state import pack, unpack
@@ -107,7 +108,7 @@ def _given_up(event: PaymentEvent, reason: str) -> Outgoing:
         at_ms=now_ms(),
         message=f"gave up sending the webhook for {event.name}: {reason}",
     )
-    return Outgoing(topics.STRAYS, alert.id.encode(), encode(alert))
+    return to_ledger(alert)
 
 
 def _unpacked(state: bytes) -> Outbox:

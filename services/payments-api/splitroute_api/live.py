@@ -7,11 +7,11 @@ from splitroute_api.refusal import Refusal
 from splitroute_common.host import Host
 from splitroute_common.kafka.admin import TopicWatch
 from splitroute_common.kafka.producer import NotStored, Outgoing, Producer
-from splitroute_common.live_settings import LiveSettings, setting_key
+from splitroute_common.live_settings import LiveSettings
 from splitroute_common.settings import KafkaSettings
 from splitroute_schemas import topics
 from splitroute_schemas.codec import encode
-from splitroute_schemas.policy import FeeSlabs, Gate, Slab
+from splitroute_schemas.policy import FeeSlabs, Gate, Setting, Slab
 
 CHANGE_WAIT_S = 4.0
 
@@ -25,28 +25,29 @@ class LiveEditor(LiveSettings):
         super().__init__(host, settings)
         self._watch = watch
         self._producer = Producer(host, settings, timeout_s=3)
-        self._awaited: dict[asyncio.Event, Gate | FeeSlabs] = {}
+        self._awaited: dict[asyncio.Event, Setting] = {}
+        self.listeners.append(self._read_back)
 
     def confirmation(self) -> Gate:
-        self._require_ready()
+        self.require_ready()
         return self.gate
 
     def fee_slabs(self, zone: str) -> list[Slab]:
-        self._require_ready()
+        self.require_ready()
         return self.slabs_for(spelling.zone(zone))
 
     def all_fee_slabs(self) -> dict[str, list[Slab]]:
-        self._require_ready()
-        return {zone: slabs for zone, slabs in sorted(self.slabs_by_zone.items()) if slabs}
+        self.require_ready()
+        return {table.zone: table.slabs for table in self.every(FeeSlabs) if table.slabs}
 
-    async def change(self, setting: Gate | FeeSlabs) -> None:
+    async def change(self, setting: Setting) -> None:
         """Returns once this replica has read the change back, so that the caller's next request obeys it."""
-        self._require_ready()
+        self.require_ready()
         read_back = asyncio.Event()
         self._awaited[read_back] = setting
         try:
             async with asyncio.timeout(CHANGE_WAIT_S):
-                self._producer.send(Outgoing(topics.SETTINGS, setting_key(setting), encode(setting)))
+                self._producer.send(Outgoing(topics.SETTINGS, setting.key.encode(), encode(setting)))
                 await self._producer.acknowledged()
                 await read_back.wait()
         except (NotStored, TimeoutError):
@@ -54,13 +55,12 @@ class LiveEditor(LiveSettings):
         finally:
             del self._awaited[read_back]
 
-    def _learn(self, setting: Gate | FeeSlabs) -> None:
-        super()._learn(setting)
+    def _read_back(self, setting: Setting) -> None:
         for read_back, awaited in self._awaited.items():
             if awaited == setting:
                 read_back.set()
 
-    def _require_ready(self) -> None:
+    def require_ready(self) -> None:
         # With a wrong partition count, only part of the topic would have been read.
         if not (self.caught_up.is_set() and self._watch.checked):
             raise Refusal(503, "NOT_READY", "The settings are still being read. Nothing was sent: repeat the request")

@@ -4,6 +4,7 @@ import hashlib
 import re
 from typing import NamedTuple
 
+from splitroute_common.alerts import to_ledger
 from splitroute_common.kafka.producer import Outgoing
 from splitroute_common.keyring import Keyring
 from splitroute_common.logs import about, log
@@ -67,7 +68,7 @@ def _alert(body: bytes, event_id: str, received_ms: int, problem: str) -> Outgoi
         at_ms=received_ms,
         message=f"Webhook {event_id} was signed and is archived, but could not be read ({problem})",
     )
-    return Outgoing(topics.STRAYS, event_id.encode(), encode(alert))
+    return to_ledger(alert)
 
 
 def _digest(body: bytes) -> str:

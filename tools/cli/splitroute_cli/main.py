@@ -1,13 +1,12 @@
-"""The `splitroute` command. Each subcommand imports what it needs, so that `--help` is quick."""
+"""The `splitroute` command."""
 
-from pathlib import Path
+import pkgutil
+from importlib import import_module
 from typing import Any
 
 import click
 
-from splitroute_cli.services import SERVICES
-
-_PORT = click.IntRange(1, 65535)
+from splitroute_cli import commands
 
 
 class _Commands(click.Group):
@@ -29,82 +28,6 @@ def main() -> None:
     """Split, hold, release and refund a marketplace's payments on Razorpay Route."""
 
 
-@main.command()
-@click.argument("name", type=click.Choice(list(SERVICES)))
-def serve(name: str) -> None:
-    """Run one service, with its settings from the environment."""
-    from splitroute_cli.services import serve
-
-    serve(name)
-
-
-@main.command()
-def migrate() -> None:
-    """Create the topics, and bring the database's schema up to date. Safe to repeat."""
-    import uvloop
-
-    from splitroute_cli.install import install
-
-    created = uvloop.run(install())
-    click.echo(f"Created {len(created)} topics. The database is up to date.")
-
-
-@main.command()
-@click.option("--port", type=_PORT, default=8000, show_default=True, help="For the API and for webhooks.")
-@click.option(
-    "--data",
-    type=click.Path(file_okay=False, path_type=Path),
-    default=".splitroute",
-    show_default=True,
-    help="Where data and logs are kept. It can be started again.",
-)
-def dev(port: int, data: Path) -> None:
-    """Run Kafka, PostgreSQL and every service on this machine, with a simulated Razorpay.
-
-    Set RAZORPAY_BASE_URL to use another Razorpay instead.
-    """
-    from splitroute_cli.dev import run_dev
-
-    run_dev(port, data)
-
-
-@main.command()
-@click.option("--port", type=_PORT, help="For the API.  [default: 8000, or any free port]")
-@click.option("--orders", type=click.IntRange(10, 100_000), default=40, show_default=True)
-@click.option("--stay/--exit", default=None, help="Whether to keep running afterwards.  [default: on a terminal]")
-def demo(port: int | None, orders: int, stay: bool | None) -> None:
-    """Play orders against a simulated Razorpay, and check the books against it."""
-    from splitroute_cli.demo.run import run_demo
-
-    run_demo(port, orders, stay)
-
-
-@main.command()
-@click.option("--port", type=_PORT, default=8001, show_default=True)
-@click.option("--webhook-url", required=True, help="Where to deliver webhooks.")
-@click.option("--key-id", envvar="RAZORPAY_KEY_ID", show_envvar=True, required=True)
-@click.option("--key-secret", envvar="RAZORPAY_KEY_SECRET", show_envvar=True, required=True)
-@click.option("--webhook-secret", envvar="RAZORPAY_WEBHOOK_SECRET", show_envvar=True, required=True)
-@click.option("--state-file", type=click.Path(dir_okay=False, path_type=Path), help="Saved here on shutdown.")
-def simulator(**options: Any) -> None:
-    """Run the Razorpay simulator by itself, on loopback."""
-    from splitroute_cli.ports import require_free
-    from splitroute_simulator.server import run
-
-    require_free(options["port"])
-    run(host="127.0.0.1", **options)
-
-
-@main.command()
-@click.argument("key")
-@click.option("--drop-first", is_flag=True, help="Drop the input that failed, and apply those behind it.")
-def resume(key: str, drop_first: bool) -> None:
-    """Apply the parked inputs of KEY: an order's id, or a payee such as drivers/7."""
-    import uvloop
-
-    from splitroute_cli.resume import send_resume
-
-    if not key.strip():
-        raise click.BadParameter("it is empty", param_hint="KEY")
-    uvloop.run(send_resume(key, drop_first))
-    click.echo(f"Asked the engine to resume {key}. If an input fails again, there will be a new alert.")
+for _module in pkgutil.iter_modules(commands.__path__, f"{commands.__name__}."):
+    for _command in import_module(_module.name).COMMANDS:
+        main.add_command(_command)

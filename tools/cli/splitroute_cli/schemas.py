@@ -6,16 +6,17 @@ from splitroute_schemas.avro import keep
 from splitroute_schemas.calls import Call
 from splitroute_schemas.commands import Reply
 from splitroute_schemas.events import CommandResult, PayeeAccount, PaymentEvent, PlatformCommand, WalletCredit
+from splitroute_schemas.live import SETTING_TYPES
 from splitroute_schemas.news import Alert, ArchivedWebhook, Resume
-from splitroute_schemas.policy import FeeSlabs, Gate
+from splitroute_schemas.operations import Activities
 from splitroute_schemas.record import Record
 
 STORED: list[type[Record]] = [
     *(PaymentEvent, PayeeAccount, WalletCredit, PlatformCommand, CommandResult),
-    *(Gate, FeeSlabs),
+    *SETTING_TYPES,
     *INPUT_TYPES,
     *Call.__subclasses__(),
-    *(Reply, Resume, Alert, ArchivedWebhook),
+    *(Reply, Resume, Alert, ArchivedWebhook, Activities),
     *(ParkedInput, SourceTopic),
 ]
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from prometheus_client import Counter
 
+from splitroute_common.alerts import to_ledger
 from splitroute_common.durable import parking
 from splitroute_common.durable.entries import CLAIM, POSITION, STATE, Entries
 from splitroute_common.durable.entry import NOTHING_PARKED, Change, Entry
@@ -15,7 +16,6 @@ from splitroute_common.durable.timers import Timers
 from splitroute_common.kafka.producer import Outgoing
 from splitroute_common.logs import about, log
 from splitroute_common.settings import CannotStart
-from splitroute_schemas import topics
 from splitroute_schemas.codec import Decoder, UnreadableRecord, encode
 from splitroute_schemas.news import Alert, Resume
 
@@ -178,4 +178,4 @@ class Shard:
             at_ms=record.timestamp_ms,
             message=f"{job.service} could not apply {place}: {type(error).__name__}: {error}"[:500],
         )
-        self._send(Outgoing(topics.STRAYS, alert.id.encode(), encode(alert)))
+        self._send(to_ledger(alert))

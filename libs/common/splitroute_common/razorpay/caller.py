@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from prometheus_client import Counter, Gauge
 
+from splitroute_common.alerts import to_ledger
 from splitroute_common.clock import now_ms
 from splitroute_common.durable.agent import DurableAgent
 from splitroute_common.durable.job import Input, Job, Step
@@ -186,4 +187,4 @@ class Caller(Job):
         message = f"{self.service} is holding its calls back until Razorpay works again: {safe_text(str(error))}"
         alert = Alert(id=f"{self.service}/outage/{at_ms}", name="gateway_outage", key="", at_ms=at_ms, message=message)
         log.error("gateway_outage", error=message)
-        self._producer.send(Outgoing(topics.STRAYS, alert.id.encode(), encode(alert)))
+        self._producer.send(to_ledger(alert))

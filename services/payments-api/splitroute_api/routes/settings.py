@@ -11,7 +11,6 @@ from splitroute_api.http.router import Router
 from splitroute_api.live import LiveEditor
 from splitroute_api.refusal import invalid
 from splitroute_common.clock import now_ms
-from splitroute_common.live_settings import setting_key
 from splitroute_common.logs import log
 from splitroute_schemas.policy import FeeSlabs, Gate
 
@@ -50,7 +49,7 @@ class SettingRoutes:
 
     async def _change(self, before: Gate | FeeSlabs, after: Gate | FeeSlabs, admin: str) -> None:
         # Logged first, because a change that is answered 503 may still have been made.
-        log.info("setting_put", setting=setting_key(after).decode(), admin=admin, before=before, after=after)
+        log.info("setting_put", setting=after.key, admin=admin, before=before, after=after)
         await self.live.change(after)
 
 

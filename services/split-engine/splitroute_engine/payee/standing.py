@@ -50,6 +50,7 @@ def standing(payee: Payee, now_ms: int) -> PayeeAccount:
         bank_last4=details.bank_last4,
         bank_change=_bank_change(payee, now_ms),
         last_error=obstacle,
+        profile_ref=details.profile_ref,
         updated_ms=payee.published.updated_ms if payee.published else 0,
     )
 

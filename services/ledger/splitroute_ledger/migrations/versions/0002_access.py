@@ -1,0 +1,8 @@
+"""Staff, their sessions, approvals and the audit trail."""
+
+revision = "0002"
+down_revision = "0001"
+
+
+def upgrade() -> None:
+    pass

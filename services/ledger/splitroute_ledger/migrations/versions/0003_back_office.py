@@ -1,0 +1,8 @@
+"""Search, timelines, running balances and the attention queue."""
+
+revision = "0003"
+down_revision = "0002"
+
+
+def upgrade() -> None:
+    pass
