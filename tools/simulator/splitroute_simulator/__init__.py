@@ -2,6 +2,7 @@
 
 from splitroute_simulator.checkout import Attempt, Checkout
 from splitroute_simulator.config import Config, Switches
+from splitroute_simulator.disputes import Complaint
 from splitroute_simulator.faults import Fault
 from splitroute_simulator.protocol import Refusal, Request, Response
 from splitroute_simulator.razorpay import Razorpay
@@ -10,6 +11,7 @@ from splitroute_simulator.webhooks import Delivery
 __all__ = [
     "Attempt",
     "Checkout",
+    "Complaint",
     "Config",
     "Delivery",
     "Fault",

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 import msgspec
 
 from splitroute_simulator import refunds, shapes, transfers
-from splitroute_simulator.entities import Method, Order, Payment
+from splitroute_simulator.entities import Method, Movement, Order, Payment
 from splitroute_simulator.fees import payment_fee
 from splitroute_simulator.protocol import Json, Refusal
 from splitroute_simulator.signatures import sign_checkout
@@ -68,11 +68,11 @@ def capture(world: World, payment: Payment) -> None:
     del world.state.authorized_payment_by_order[order.id]
     world.cancel("expire_payment", payment.id)
 
-    fee = payment_fee(payment.amount)
+    fee = payment_fee(payment.amount, world.switches.gst_rounding)
     payment.status = "captured"
     payment.captured = True
     payment.fee, payment.tax = fee
-    world.state.balance += payment.amount - fee.total_paise
+    world.move(Movement("payment", payment.id, world.now, payment.amount - fee.total_paise, *fee))
     order.status = "paid"
     order.amount_paid = payment.amount
     order.captured_payment_id = payment.id

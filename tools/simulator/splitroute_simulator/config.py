@@ -6,6 +6,8 @@ import msgspec
 
 Seconds = Annotated[float, msgspec.Meta(ge=0, le=1e10)]
 Rate = Annotated[float, msgspec.Meta(ge=0, le=1)]
+Paise = Annotated[int, msgspec.Meta(ge=0, le=10**15)]
+GstRounding = Literal["each_half", "whole"]
 
 
 class Switches(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
@@ -22,10 +24,17 @@ class Switches(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
     low_balance_transfer: Literal["fail_later", "refuse"] = "fail_later"
     transfer_retry_keeps_id: bool = True
     transfer_retry_after_refund: bool = True
+    direct_transfers: bool = True
+    direct_transfer_outcome: Literal["processed", "pending", "fail_later"] = "processed"
 
     reverse_all: Literal["what_it_can", "payment_transfers_only", "nothing", "all_or_refuse"] = "what_it_can"
     instant_refunds: bool = True
     failed_refund_restores_payment: bool = True
+    refunds_below_one_rupee: bool = False
+    dispute_deduction: Literal["on_loss", "on_opening"] = "on_loss"
+
+    gst_rounding: GstRounding = "each_half"
+    instant_refund_fee_paise: Paise = 0  # Before GST.
 
     active_bank_editable: bool = True
     repeated_product_request: Literal["return_existing", "refuse"] = "return_existing"

@@ -7,6 +7,7 @@ from aiohttp import web
 
 from splitroute_simulator.checkout import Attempt
 from splitroute_simulator.config import Seconds
+from splitroute_simulator.disputes import Complaint, DisputeStep
 from splitroute_simulator.entities import ActivationStatus
 from splitroute_simulator.faults import Fault
 from splitroute_simulator.protocol import Refusal
@@ -29,6 +30,10 @@ class ActivationChange(msgspec.Struct, forbid_unknown_fields=True):
     webhook: bool = True
 
 
+class DisputeChange(msgspec.Struct, forbid_unknown_fields=True):
+    status: DisputeStep
+
+
 class Control:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
@@ -39,6 +44,8 @@ class Control:
             web.post("/simulator/orders/{id}/pay", self.pay),
             web.post("/simulator/payments/{id}/authorize", self.authorize_late),
             web.post("/simulator/refunds/{id}/fail", self.fail_refund),
+            web.post("/simulator/payments/{id}/dispute", self.open_dispute),
+            web.post("/simulator/disputes/{id}/status", self.move_dispute),
             web.get("/simulator/records", self.records),
             web.get("/simulator/switches", self.switches),
             web.patch("/simulator/switches", self.set_switches),
@@ -58,6 +65,14 @@ class Control:
 
     async def fail_refund(self, request: web.Request) -> web.Response:
         return _reply(self._razorpay.fail_refund(request.match_info["id"], self._runtime.now()))
+
+    async def open_dispute(self, request: web.Request) -> web.Response:
+        complaint = await _read(request, Complaint)
+        return _reply(self._razorpay.open_dispute(request.match_info["id"], self._runtime.now(), complaint))
+
+    async def move_dispute(self, request: web.Request) -> web.Response:
+        change = await _read(request, DisputeChange)
+        return _reply(self._razorpay.move_dispute(request.match_info["id"], change.status, self._runtime.now()))
 
     async def records(self, request: web.Request) -> web.Response:
         return _reply(self._razorpay.records(self._runtime.now()))

@@ -8,6 +8,7 @@ from splitroute_simulator.protocol import Json
 
 Method = Literal["upi", "card", "netbanking", "wallet", "emi"]
 Speed = Literal["normal", "optimum"]
+DisputePhase = Literal["fraud", "retrieval", "chargeback", "pre_arbitration", "arbitration"]
 ActivationStatus = Literal["requested", "needs_clarification", "under_review", "activated", "suspended"]
 
 
@@ -46,7 +47,7 @@ class Payment(Entity, kw_only=True):
 
 class Transfer(Entity, kw_only=True):
     source: str
-    order_id: str
+    order_id: str | None  # A direct transfer has none.
     recipient: str
     amount: int
     linked_account_notes: list[str]
@@ -94,13 +95,46 @@ class Refund(Entity, kw_only=True):
     status: Literal["pending", "processed", "failed"] = "pending"
     doomed: bool = False
     automatic: bool = False  # Of a payment that was never captured, so it does not touch the balance.
+    fee: int = 0  # For instant speed, tax included. Razorpay's refund entity does not show it.
+    tax: int = 0
 
 
-class RefundKey(msgspec.Struct):
-    """The first use of an `X-Refund-Idempotency` key."""
+class Dispute(Entity, kw_only=True):
+    payment_id: str
+    amount: int
+    currency: str
+    phase: DisputePhase
+    reason_code: str
+    respond_by: int
+    status: Literal["open", "under_review", "won", "lost", "closed"] = "open"
+    amount_deducted: int = 0
+    evidence_submitted_at: int | None = None
+
+    @property
+    def undecided(self) -> bool:
+        return self.status in ("open", "under_review")
+
+
+class Movement(msgspec.Struct, gc=False, omit_defaults=True):
+    """One change to the platform's balance, and later one row of the settlement report."""
+
+    kind: Literal["payment", "refund", "transfer", "reversal", "adjustment"]
+    entity_id: str
+    at: float
+    change: int  # After the fee. A debit is negative.
+    fee: int = 0
+    tax: int = 0
+    # Only an adjustment, which has no entity to look these up in, carries them.
+    payment_id: str | None = None
+    dispute_id: str | None = None
+    description: str | None = None
+
+
+class KeyUse(msgspec.Struct):
+    """The first use of an idempotency key."""
 
     fingerprint: bytes
-    refund_id: str
+    entity_id: str = msgspec.field(name="refund_id")  # As saved state files spell it.
     busy_until: float
 
 

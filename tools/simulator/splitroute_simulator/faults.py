@@ -11,7 +11,10 @@ from splitroute_simulator.protocol import Refusal, server_error
 FaultKind = Literal["lose_reply", "unavailable", "throttle", "locked", "refuse", "hang", "fail_later", "drop_hold"]
 
 _CREATE_TRANSFERS = ("POST /v1/orders", "POST /v1/payments/{id}/transfers")
-_ROUTES_OF_KIND = {"drop_hold": _CREATE_TRANSFERS, "fail_later": (*_CREATE_TRANSFERS, "POST /v1/payments/{id}/refund")}
+_ROUTES_OF_KIND = {
+    "drop_hold": _CREATE_TRANSFERS,
+    "fail_later": (*_CREATE_TRANSFERS, "POST /v1/transfers", "POST /v1/payments/{id}/refund"),
+}
 
 
 class Fault(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):

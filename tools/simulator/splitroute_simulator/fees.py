@@ -1,10 +1,12 @@
-"""Razorpay's list prices, rounded the way its API samples are."""
+"""Razorpay's list prices. Its API samples and its fees page round the GST differently."""
 
 from typing import NamedTuple
 
+from splitroute_simulator.config import GstRounding
+
 PAYMENT_FEE_BPS = 200
 TRANSFER_FEE_BPS = 25
-HALF_GST_PERCENT = 9
+GST_PERCENT = 18
 
 
 class Fee(NamedTuple):
@@ -12,16 +14,17 @@ class Fee(NamedTuple):
     tax_paise: int
 
 
-def payment_fee(amount_paise: int) -> Fee:
-    return _fee(amount_paise, PAYMENT_FEE_BPS)
+def payment_fee(amount_paise: int, rounding: GstRounding) -> Fee:
+    return with_gst(-(-amount_paise * PAYMENT_FEE_BPS // 10_000), rounding)
 
 
-def transfer_fee(amount_paise: int) -> Fee:
-    return _fee(amount_paise, TRANSFER_FEE_BPS)
+def transfer_fee(amount_paise: int, rounding: GstRounding) -> Fee:
+    return with_gst(-(-amount_paise * TRANSFER_FEE_BPS // 10_000), rounding)
 
 
-def _fee(amount_paise: int, rate_bps: int) -> Fee:
-    base_paise = -(-amount_paise * rate_bps // 10_000)
-    # The central and state halves of GST are each rounded on their own.
-    tax_paise = 2 * ((base_paise * HALF_GST_PERCENT + 50) // 100)
+def with_gst(base_paise: int, rounding: GstRounding) -> Fee:
+    if rounding == "each_half":  # The central and state halves are rounded on their own.
+        tax_paise = 2 * ((base_paise * GST_PERCENT + 100) // 200)
+    else:
+        tax_paise = (base_paise * GST_PERCENT + 50) // 100
     return Fee(base_paise + tax_paise, tax_paise)

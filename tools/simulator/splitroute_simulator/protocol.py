@@ -7,6 +7,8 @@ import msgspec
 
 Json = dict[str, Any]
 
+URL_NOT_FOUND = "The requested URL was not found on the server."
+
 
 class Request(msgspec.Struct, frozen=True):
     method: str

@@ -5,12 +5,13 @@ from typing import Self
 
 import msgspec
 
-from splitroute_simulator import checkout, onboarding, records, refunds, shapes, transfers
+from splitroute_simulator import checkout, disputes, onboarding, records, refunds, shapes, transfers
 from splitroute_simulator.api.accounts import find_account
 from splitroute_simulator.api.dispatch import dispatch
 from splitroute_simulator.api.routes import HANDLERS, name_route
 from splitroute_simulator.checkout import Attempt, Checkout
 from splitroute_simulator.config import Config, Switches
+from splitroute_simulator.disputes import Complaint, DisputeStep
 from splitroute_simulator.entities import ActivationStatus
 from splitroute_simulator.faults import Fault
 from splitroute_simulator.protocol import Json, Refusal, Request, Response
@@ -72,6 +73,14 @@ class Razorpay:
             raise Refusal("A refund that is automatic or has already failed cannot be failed.")
         refunds.fail(self._world, refund)
         return shapes.refund(refund)
+
+    def open_dispute(self, payment_id: str, now: float, complaint: Complaint | None = None) -> Json:
+        self.advance(now)
+        return shapes.dispute(disputes.start(self._world, payment_id, complaint or Complaint()))
+
+    def move_dispute(self, dispute_id: str, status: DisputeStep, now: float) -> Json:
+        self.advance(now)
+        return shapes.dispute(disputes.move(self._world, dispute_id, status))
 
     def advance(self, now: float) -> None:
         """Do the work due by `now`, each piece at its own time."""

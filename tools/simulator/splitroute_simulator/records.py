@@ -11,6 +11,7 @@ def all_records(world: World) -> Json:
     refunds = state.refunds.by_id.values()
     return {
         "now": state.now,
+        "merchant_id": world.merchant_id,
         "balance": state.balance,
         "opening_balance": state.opening_balance,
         "orders": [shapes.order(order) for order in state.orders.by_id.values()],
@@ -21,7 +22,9 @@ def all_records(world: World) -> Json:
         ],
         "reversals": [shapes.reversal(reversal, world.merchant_id) for reversal in state.reversals.by_id.values()],
         "refunds": [shapes.refund(refund) for refund in refunds if not refund.automatic],
+        "refund_fees": {refund.id: refund.fee for refund in refunds if refund.fee},
         "automatic_refunds": [shapes.refund(refund) for refund in refunds if refund.automatic],
+        "disputes": [shapes.dispute(dispute) for dispute in state.disputes.by_id.values()],
         "accounts": [account_record(world, account) for account in state.accounts.by_id.values()],
         "calls": dict(state.calls),
         "pending_work": len(state.work),

@@ -1,7 +1,7 @@
 """The life of a refund: pending, then processed or failed."""
 
 from splitroute_simulator import shapes
-from splitroute_simulator.entities import Payment, Refund
+from splitroute_simulator.entities import Movement, Payment, Refund
 from splitroute_simulator.world import World
 
 
@@ -13,7 +13,7 @@ def start(world: World, refund: Refund) -> None:
     if payment.amount_refunded == payment.amount:
         payment.status = "refunded"
     if not refund.automatic:
-        world.state.balance -= refund.amount
+        world.move(Movement("refund", refund.id, world.now, -refund.amount - refund.fee, refund.fee, refund.tax))
     world.schedule("finish_refund", refund.id, world.switches.refund_delay_s)
     _announce(world, "refund.created", refund)
 
@@ -39,6 +39,7 @@ def finish(world: World, refund_id: str) -> None:
         return
     if refund.speed_processed == "instant" and not world.switches.instant_refunds:
         refund.speed_processed = "normal"
+        _return_fee(world, refund)
         _announce(world, "refund.speed_changed", refund)
     refund.status = "processed"
     _announce(world, "refund.processed", refund)
@@ -48,12 +49,26 @@ def fail(world: World, refund: Refund) -> None:
     """The money comes back to the balance. Reversals stand and the receipt stays used."""
     world.cancel("finish_refund", refund.id)
     refund.status = "failed"
-    world.state.balance += refund.amount
+    _credit(world, refund, refund.amount, f"Failed refund {refund.id}")
+    _return_fee(world, refund)
     if world.switches.failed_refund_restores_payment:
         payment = world.state.payments[refund.payment_id]
         payment.amount_refunded -= refund.amount
         payment.status = "captured"
     _announce(world, "refund.failed", refund)
+
+
+def _return_fee(world: World, refund: Refund) -> None:
+    if refund.fee:
+        _credit(world, refund, refund.fee, f"Fee returned for instant refund {refund.id}")
+        refund.fee = refund.tax = 0
+
+
+def _credit(world: World, refund: Refund, amount: int, description: str) -> None:
+    adjustment_id = world.new_id("adj_")
+    world.move(
+        Movement("adjustment", adjustment_id, world.now, amount, payment_id=refund.payment_id, description=description)
+    )
 
 
 def _announce(world: World, event: str, refund: Refund) -> None:

@@ -1,6 +1,6 @@
 """Entities as Razorpay writes them in replies and webhooks."""
 
-from splitroute_simulator.entities import Order, Payment, Refund, Reversal, Transfer
+from splitroute_simulator.entities import Dispute, Order, Payment, Refund, Reversal, Transfer
 from splitroute_simulator.protocol import Json
 
 # Each way a transfer fails, by `error.reason`. Razorpay documents the first two; the rest stand for its others.
@@ -24,6 +24,20 @@ _PAYMENT_FAILURE = {
     "error_reason": "payment_timed_out",
 }
 _NO_PAYMENT_FAILURE = dict.fromkeys(_PAYMENT_FAILURE)
+_EVIDENCE_KINDS = (
+    "summary",
+    "shipping_proof",
+    "billing_proof",
+    "cancellation_proof",
+    "customer_communication",
+    "proof_of_service",
+    "explanation_letter",
+    "refund_confirmation",
+    "access_activity_log",
+    "refund_cancellation_policy",
+    "term_and_conditions",
+    "others",
+)
 
 
 def collection(items: list[Json]) -> Json:
@@ -153,4 +167,25 @@ def refund(refund: Refund) -> Json:
         "status": refund.status,
         "speed_requested": refund.speed_requested,
         "speed_processed": refund.speed_processed,
+    }
+
+
+def dispute(dispute: Dispute) -> Json:
+    return {
+        "id": dispute.id,
+        "entity": "dispute",
+        "payment_id": dispute.payment_id,
+        "amount": dispute.amount,
+        "currency": dispute.currency,
+        "amount_deducted": dispute.amount_deducted,
+        "reason_code": dispute.reason_code,
+        "respond_by": dispute.respond_by,
+        "status": dispute.status,
+        "evidence": {
+            "amount": dispute.amount,
+            **dict.fromkeys(_EVIDENCE_KINDS),
+            "submitted_at": dispute.evidence_submitted_at,
+        },
+        "phase": dispute.phase,
+        "created_at": int(dispute.created_at),
     }

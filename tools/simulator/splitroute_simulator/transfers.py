@@ -3,7 +3,7 @@
 import msgspec
 
 from splitroute_simulator import shapes
-from splitroute_simulator.entities import Account, Payment, Reversal, Transfer
+from splitroute_simulator.entities import Account, Movement, Payment, Reversal, Transfer
 from splitroute_simulator.fees import transfer_fee
 from splitroute_simulator.protocol import Json
 from splitroute_simulator.world import DAY_S, World
@@ -25,6 +25,11 @@ def amount_drawn(world: World, transfer: Transfer) -> int:
     return transfer.amount_left if world.switches.reversal_frees_transfer_cap else transfer.amount
 
 
+def cost(world: World, amount: int) -> int:
+    """What a transfer takes from the platform's balance."""
+    return amount + transfer_fee(amount, world.switches.gst_rounding).total_paise
+
+
 def can_receive(world: World, account: Account) -> bool:
     return account.activation_status == "activated" and world.now >= account.created_at + world.switches.cooling_s
 
@@ -36,7 +41,7 @@ def start(world: World, transfer: Transfer) -> None:
 
 def process(world: World, transfer_id: str) -> None:
     transfer = world.state.transfers[transfer_id]
-    transfer.failure = _reason_to_fail(world, transfer)
+    transfer.failure = reason_to_fail(world, transfer)
     transfer.doomed = False
     if transfer.failure:
         transfer.status = "failed"
@@ -47,8 +52,9 @@ def process(world: World, transfer_id: str) -> None:
 
     transfer.status = "processed"
     transfer.processed_at = world.now
-    transfer.fees, transfer.tax = transfer_fee(transfer.amount)
-    world.state.balance -= transfer.amount + transfer.fees
+    fee = transfer_fee(transfer.amount, world.switches.gst_rounding)
+    transfer.fees, transfer.tax = fee
+    world.move(Movement("transfer", transfer.id, world.now, -transfer.amount - transfer.fees, *fee))
     world.state.accounts[transfer.recipient].balance += transfer.amount
     set_hold(world, transfer, on_hold=transfer.on_hold, until=transfer.on_hold_until)
     world.emit("transfer.processed", transfer=shapes.transfer(transfer) | {"settlement_status": None})
@@ -57,14 +63,15 @@ def process(world: World, transfer_id: str) -> None:
 def retry(world: World, transfer_id: str) -> None:
     """Razorpay's own daily retry of a transfer that came with an order."""
     transfer = world.state.transfers[transfer_id]
-    if _payment_of(world, transfer).refund_ids and not world.switches.transfer_retry_after_refund:
+    payment = payment_of(world, transfer)
+    if payment and payment.refund_ids and not world.switches.transfer_retry_after_refund:
         return
     if not world.switches.transfer_retry_keeps_id:
         transfer = msgspec.structs.replace(
             transfer, id=world.new_id("trf_"), created_at=world.now, release_calls=0, reversal_ids=[]
         )
         world.state.transfers.add(transfer)
-        world.state.orders[transfer.order_id].transfer_ids.append(transfer.id)
+        world.state.orders[transfer.source].transfer_ids.append(transfer.id)
     transfer.retries += 1
     process(world, transfer.id)
 
@@ -103,19 +110,20 @@ def reverse(world: World, transfer: Transfer, amount: int, notes: Json, refund_i
     if transfer.status == "reversed":
         world.cancel("lift_hold", transfer.id)
     world.state.accounts[transfer.recipient].balance -= amount
-    world.state.balance += amount
+    world.move(Movement("reversal", reversal.id, world.now, amount))
     return world.state.reversals.add(reversal)
 
 
-def _reason_to_fail(world: World, transfer: Transfer) -> str | None:
-    cost = transfer.amount + transfer_fee(transfer.amount).total_paise
+def reason_to_fail(world: World, transfer: Transfer) -> str | None:
+    needed = cost(world, transfer.amount)
     if transfer.doomed:
         return "server_error"
     if not can_receive(world, world.state.accounts[transfer.recipient]):
         return "linked_account_not_active"
-    if not world.switches.fees_may_exceed_payment and cost > _left_after_fees(world, _payment_of(world, transfer)):
+    capping_payment = None if world.switches.fees_may_exceed_payment else payment_of(world, transfer)
+    if capping_payment and needed > _left_after_fees(world, capping_payment):
         return "transfer_amount_higher_than_balance"
-    if cost > world.state.balance:
+    if needed > world.state.balance:
         return "insufficient_balance"
     return None
 
@@ -126,7 +134,10 @@ def _left_after_fees(world: World, payment: Payment) -> int:
     return payment.amount - (payment.fee or 0) - spent
 
 
-def _payment_of(world: World, transfer: Transfer) -> Payment:
+def payment_of(world: World, transfer: Transfer) -> Payment | None:
+    """The payment that a started transfer draws on. A direct transfer has none."""
+    if transfer.order_id is None:
+        return None
     payment_id = world.state.orders[transfer.order_id].captured_payment_id
     if payment_id is None:
         raise RuntimeError(f"{transfer.id} was started before its order was paid")

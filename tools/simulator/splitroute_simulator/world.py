@@ -11,7 +11,18 @@ import msgspec
 
 from splitroute_simulator.agenda import Agenda
 from splitroute_simulator.config import Config, Switches
-from splitroute_simulator.entities import Account, Entity, Order, Payment, Refund, RefundKey, Reversal, Transfer
+from splitroute_simulator.entities import (
+    Account,
+    Dispute,
+    Entity,
+    KeyUse,
+    Movement,
+    Order,
+    Payment,
+    Refund,
+    Reversal,
+    Transfer,
+)
 from splitroute_simulator.faults import Fault
 from splitroute_simulator.protocol import Json, Refusal
 from splitroute_simulator.signatures import sign_webhook
@@ -66,12 +77,16 @@ class State(msgspec.Struct, kw_only=True):
     transfers: Table[Transfer] = msgspec.field(default_factory=Table)
     reversals: Table[Reversal] = msgspec.field(default_factory=Table)
     refunds: Table[Refund] = msgspec.field(default_factory=Table)
+    disputes: Table[Dispute] = msgspec.field(default_factory=Table)
     accounts: Table[Account] = msgspec.field(default_factory=Table)
 
     order_ids_by_receipt: dict[str, list[str]] = {}
     authorized_payment_by_order: dict[str, str] = {}
     account_id_by_email: dict[str, str] = {}
-    refund_keys: dict[str, RefundKey] = {}
+    dispute_ids_by_payment: dict[str, list[str]] = {}
+    refund_keys: dict[str, KeyUse] = {}
+    transfer_keys: dict[str, KeyUse] = {}
+    unsettled_movements: list[Movement] = []  # Oldest first.
 
 
 class World:
@@ -98,6 +113,10 @@ class World:
 
     def cancel(self, job: Job, entity_id: str) -> None:
         self.state.work.cancel(f"{job}:{entity_id}")
+
+    def move(self, movement: Movement) -> None:
+        self.state.balance += movement.change
+        self.state.unsettled_movements.append(movement)
 
     def emit(self, event: str, **entities: Json) -> None:
         """Send an event about the platform's own account."""

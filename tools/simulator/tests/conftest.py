@@ -128,6 +128,8 @@ def merchant():
         - sum(transfer["amount"] + transfer["fees"] for transfer in records["transfers"] if transfer["processed_at"])
         + sum(reversal["amount"] for reversal in records["reversals"])
         - sum(refund["amount"] for refund in records["refunds"] if refund["status"] != "failed")
+        - sum(records["refund_fees"].values())
+        - sum(dispute["amount_deducted"] for dispute in records["disputes"])
     )
 
 

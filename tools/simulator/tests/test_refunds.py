@@ -91,3 +91,32 @@ def test_reverse_all(merchant, restaurant, driver, mode, driver_balance, status,
     assert "partial refund" in merchant.refusal("POST", refund, {"amount": 100, "reverse_all": True})
     assert merchant.send("POST", refund, {"reverse_all": True}).status == status
     assert merchant.transfer_statuses() == statuses
+
+
+def test_partial_refunds_add_up_and_have_a_floor(merchant, payment):
+    for amount in (20_000, 29_850, 100):
+        merchant.call("POST", f"{payment}/refund", {"amount": amount})
+
+    assert merchant.get(payment)["amount_refunded"] == 49_950
+    assert "at least 100" in merchant.refusal("POST", f"{payment}/refund", {"amount": 50})
+    merchant.switch(refunds_below_one_rupee=True)
+    assert "at least" in merchant.refusal("POST", f"{payment}/refund", {"amount": 0})
+    merchant.call("POST", f"{payment}/refund", {"amount": 50})
+    assert merchant.get(payment)["status"] == "refunded"
+
+
+@pytest.mark.parametrize(
+    ("speed", "stays_instant", "at_first", "in_the_end"),
+    [("optimum", True, 5943, 5943), ("optimum", False, 5943, 5000), ("normal", True, 5000, 5000)],
+)
+def test_only_a_refund_that_stays_instant_costs_a_fee(merchant, payment, speed, stays_instant, at_first, in_the_end):
+    merchant.switch(instant_refund_fee_paise=799, instant_refunds=stays_instant)
+    before = merchant.records()["balance"]
+    refund = merchant.call("POST", f"{payment}/refund", {"amount": 5000, "speed": speed})
+
+    assert "fee" not in refund
+    assert before - merchant.records()["balance"] == at_first
+    merchant.wait()
+    assert before - merchant.records()["balance"] == in_the_end
+    merchant.razorpay.fail_refund(refund["id"], merchant.now)
+    assert merchant.records()["balance"] == before

@@ -10,7 +10,7 @@ from splitroute_simulator.api.call import Call
 from splitroute_simulator.api.routes import HANDLERS, name_route
 from splitroute_simulator.config import Config
 from splitroute_simulator.faults import draw_fault
-from splitroute_simulator.protocol import Refusal, Request, Response
+from splitroute_simulator.protocol import URL_NOT_FOUND, Refusal, Request, Response
 from splitroute_simulator.world import World
 
 _BAD_GATEWAY_PAGE = b"<html><head><title>502 Bad Gateway</title></head><body><h1>502 Bad Gateway</h1></body></html>"
@@ -23,7 +23,7 @@ def dispatch(world: World, request: Request) -> Response:
     path, _, query = request.target.partition("?")
     route, ids = name_route(request.method, path)
     if route not in HANDLERS:
-        return Refusal("The requested URL was not found on the server.").response()
+        return Refusal(URL_NOT_FOUND).response()
 
     world.state.calls[route] = world.state.calls.get(route, 0) + 1
     fault = draw_fault(world.state.faults, route, world.random)

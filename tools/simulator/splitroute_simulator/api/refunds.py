@@ -1,16 +1,17 @@
 """Creating and reading refunds."""
 
-import hashlib
 import re
 from collections import Counter
 
 import msgspec
 
-from splitroute_simulator import refunds, shapes, transfers
+from splitroute_simulator import disputes, refunds, shapes, transfers
 from splitroute_simulator.api.call import Body, Call, check_amount, check_notes
+from splitroute_simulator.api.idempotency import once
 from splitroute_simulator.api.paging import page
 from splitroute_simulator.api.transfers import NOT_CAPTURED, RECIPIENT_SHORT_OF_FUNDS
-from splitroute_simulator.entities import Payment, Refund, RefundKey, Speed, Transfer
+from splitroute_simulator.entities import Payment, Refund, Speed, Transfer
+from splitroute_simulator.fees import with_gst
 from splitroute_simulator.protocol import Json, Refusal
 from splitroute_simulator.world import DAY_S, World
 
@@ -33,19 +34,9 @@ def create(world: World, call: Call) -> Json:
         return shapes.refund(_refund(world, call, payment, body))
     if not re.fullmatch(r"[A-Za-z0-9_-]{10,}", key):
         raise Refusal("The idempotency key must be at least 10 letters, digits, hyphens or underscores.")
-
-    fingerprint = hashlib.sha256(msgspec.json.encode([payment.id, body], order="sorted")).digest()
-    if earlier := world.state.refund_keys.get(key):
-        if earlier.fingerprint != fingerprint:
-            raise Refusal("Different request with the same idempotency key has already been processed.", status=409)
-        if world.now < earlier.busy_until:
-            raise Refusal("Another request with the same idempotency key is still in progress.", status=409)
-        return shapes.refund(world.state.refunds[earlier.refund_id])
-
-    refund = _refund(world, call, payment, body)
-    busy_s = call.fault.seconds if call.fault and call.suffers("hang") else 0.0
-    world.state.refund_keys[key] = RefundKey(fingerprint, refund.id, world.now + busy_s)
-    return shapes.refund(refund)
+    uses = world.state.refund_keys
+    refund_id = once(world, call, uses, key, [payment.id, body], lambda: _refund(world, call, payment, body).id)
+    return shapes.refund(world.state.refunds[refund_id])
 
 
 def fetch(world: World, call: Call) -> Json:
@@ -75,7 +66,9 @@ def _page(world: World, call: Call, ids: list[str]) -> Json:
 def _refund(world: World, call: Call, payment: Payment, body: NewRefund) -> Refund:
     amount = _checked_amount(world, payment, body)
     to_reverse = _transfers_to_reverse(world, payment, amount) if body.reverse_all else []
-    if amount > world.state.balance + sum(share for _, share in to_reverse):
+    price = world.switches.instant_refund_fee_paise if body.speed == "optimum" else 0
+    fee = with_gst(price, world.switches.gst_rounding)
+    if amount + fee.total_paise > world.state.balance + sum(share for _, share in to_reverse):
         raise Refusal("Your account does not have enough balance to carry out the refund operation.")
 
     refund = Refund(
@@ -89,6 +82,8 @@ def _refund(world: World, call: Call, payment: Payment, body: NewRefund) -> Refu
         speed_requested=body.speed,
         speed_processed="instant" if body.speed == "optimum" else "normal",
         doomed=call.suffers("fail_later"),
+        fee=fee.total_paise,
+        tax=fee.tax_paise,
     )
     for transfer, share in to_reverse:
         transfers.reverse(world, transfer, share, {}, refund.id)
@@ -98,7 +93,7 @@ def _refund(world: World, call: Call, payment: Payment, body: NewRefund) -> Refu
 
 def _checked_amount(world: World, payment: Payment, body: NewRefund) -> int:
     check_notes(body.notes)
-    if body.amount is not None:
+    if body.amount is not None and not (world.switches.refunds_below_one_rupee and body.amount > 0):
         check_amount(body.amount)
     if body.receipt and any(world.state.refunds[id_].receipt == body.receipt for id_ in payment.refund_ids):
         raise Refusal("Duplicate receipt found for this refund request.", field="receipt")
@@ -106,6 +101,8 @@ def _checked_amount(world: World, payment: Payment, body: NewRefund) -> int:
         raise Refusal("The payment has been fully refunded already.")
     if payment.status != "captured":
         raise Refusal(NOT_CAPTURED)
+    if any(dispute.undecided for dispute in disputes.of_payment(world, payment)):
+        raise Refusal("The refund on this payment is blocked due to ongoing dispute investigation.")
     if body.speed == "normal" and world.now - payment.created_at > REFUNDABLE_FOR_S:
         raise Refusal("Refund is not supported by the bank because the payment is more than 6 months old")
     available = payment.amount - payment.amount_refunded

@@ -2,7 +2,16 @@
 
 from collections.abc import Callable
 
-from splitroute_simulator.api import accounts, orders, payments, products, refunds, transfers
+from splitroute_simulator.api import (
+    accounts,
+    direct_transfers,
+    disputes,
+    orders,
+    payments,
+    products,
+    refunds,
+    transfers,
+)
 from splitroute_simulator.api.call import Call
 from splitroute_simulator.protocol import Json
 from splitroute_simulator.world import World
@@ -19,6 +28,7 @@ HANDLERS: dict[str, Callable[[World, Call], Json]] = {
     "POST /v1/payments/{id}/capture": payments.capture,
     "POST /v1/payments/{id}/transfers": transfers.create_from_payment,
     "GET /v1/payments/{id}/transfers": transfers.list_of_payment,
+    "POST /v1/transfers": direct_transfers.create,
     "GET /v1/transfers": transfers.list_all,
     "GET /v1/transfers/{id}": transfers.fetch,
     "PATCH /v1/transfers/{id}": transfers.change_hold,
@@ -29,6 +39,8 @@ HANDLERS: dict[str, Callable[[World, Call], Json]] = {
     "GET /v1/payments/{id}/refunds/{id}": refunds.fetch_of_payment,
     "GET /v1/refunds": refunds.list_all,
     "GET /v1/refunds/{id}": refunds.fetch,
+    "GET /v1/disputes": disputes.list_all,
+    "GET /v1/disputes/{id}": disputes.fetch,
     "POST /v2/accounts": accounts.create,
     "GET /v2/accounts/{id}": accounts.fetch,
     "POST /v2/accounts/{id}/stakeholders": accounts.create_stakeholder,

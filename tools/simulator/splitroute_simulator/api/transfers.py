@@ -6,7 +6,6 @@ from splitroute_simulator import shapes, transfers
 from splitroute_simulator.api.call import Body, Call, Flag, check_amount, check_notes
 from splitroute_simulator.api.paging import page
 from splitroute_simulator.entities import Payment, Transfer
-from splitroute_simulator.fees import transfer_fee
 from splitroute_simulator.protocol import Json, Refusal
 from splitroute_simulator.world import World
 
@@ -49,9 +48,7 @@ def create_from_payment(world: World, call: Call) -> Json:
     _check_payment_takes_transfers(world, payment)
     drawn = sum(transfers.amount_drawn(world, transfer) for transfer in transfers.of_payment(world, payment))
     check_new_transfers(world, wanted, amount_available=payment.amount - drawn)
-    cost = sum(item.amount + transfer_fee(item.amount).total_paise for item in wanted)
-    if world.switches.low_balance_transfer == "refuse" and cost > world.state.balance:
-        raise Refusal("Transfer cannot be made due to insufficient balance")
+    check_balance_covers(world, wanted)
 
     created = [add_transfer(world, call, item, source=payment.id, order_id=payment.order_id) for item in wanted]
     for transfer in created:
@@ -114,21 +111,31 @@ def list_reversals(world: World, call: Call) -> Json:
 
 def check_new_transfers(world: World, wanted: list[NewTransfer], *, amount_available: int) -> None:
     for index, item in enumerate(wanted):
-        check_amount(item.amount, f"transfers.{index}.amount")
-        if item.currency != "INR":
-            raise Refusal("The currency should be INR for transfers", field=f"transfers.{index}.currency")
-        check_notes(item.notes)
-        if not item.notes.keys() >= set(item.linked_account_notes):
-            raise Refusal("Keys sent in linked_account_notes must exist in notes", field="linked_account_notes")
-        _check_hold_until(item.on_hold_until)
-        account = world.state.accounts.find(item.account)
-        if world.switches.inactive_recipient == "refuse" and not transfers.can_receive(world, account):
-            raise Refusal("The linked account cannot receive transfers.", field=f"transfers.{index}.account")
+        check_new_transfer(world, item, f"transfers.{index}.")
     if sum(item.amount for item in wanted) > amount_available:
         raise Refusal("The sum of amount requested for transfer is greater than the captured amount")
 
 
-def add_transfer(world: World, call: Call, wanted: NewTransfer, *, source: str, order_id: str) -> Transfer:
+def check_new_transfer(world: World, item: NewTransfer, field_prefix: str = "") -> None:
+    check_amount(item.amount, f"{field_prefix}amount")
+    if item.currency != "INR":
+        raise Refusal("The currency should be INR for transfers", field=f"{field_prefix}currency")
+    check_notes(item.notes)
+    if not item.notes.keys() >= set(item.linked_account_notes):
+        raise Refusal("Keys sent in linked_account_notes must exist in notes", field="linked_account_notes")
+    _check_hold_until(item.on_hold_until)
+    account = world.state.accounts.find(item.account)
+    if world.switches.inactive_recipient == "refuse" and not transfers.can_receive(world, account):
+        raise Refusal("The linked account cannot receive transfers.", field=f"{field_prefix}account")
+
+
+def check_balance_covers(world: World, wanted: list[NewTransfer]) -> None:
+    refuses = world.switches.low_balance_transfer == "refuse"
+    if refuses and sum(transfers.cost(world, item.amount) for item in wanted) > world.state.balance:
+        raise Refusal("Transfer cannot be made due to insufficient balance")
+
+
+def add_transfer(world: World, call: Call, wanted: NewTransfer, *, source: str, order_id: str | None) -> Transfer:
     on_hold = bool(wanted.on_hold) and not call.suffers("drop_hold")
     transfer = Transfer(
         id=world.new_id("trf_"),
