@@ -10,6 +10,7 @@ import aiohttp
 from prometheus_client.parser import text_string_to_metric_families
 
 from integration.client import Client
+from integration.staff import staff_token
 from integration.waiting import eventually
 from splitroute_cli.children import service_child, simulator_child, stop_all
 from splitroute_cli.install import InstallSettings
@@ -89,6 +90,10 @@ class Cluster:
         api = api or self.replicas["payments-api"][0]
         async with aiohttp.ClientSession(connector=aiohttp.TCPConnector(limit=0)) as http:
             yield Client(http, api.url, self.simulator.url, self.env["SPLITROUTE_API_KEY"])
+
+    async def staff(self, client, role, username=None):
+        """The same client, as a member of staff."""
+        return Client(client.http, client.api_url, self.simulator.url, await staff_token(self.env, role, username))
 
 
 async def ready(child):

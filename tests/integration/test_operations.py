@@ -70,6 +70,11 @@ async def client(cluster):
         yield client
 
 
+@pytest.fixture
+async def finance(cluster, client):
+    return await cluster.staff(client, "finance")
+
+
 async def paid_order(client, order_id, amounts=REFERENCE):
     await client.pay(await client.check_out(order_id, amounts))
     return await reaches(client, order_id, "paid_held")
@@ -110,19 +115,20 @@ async def test_a_zones_slabs_set_the_fee_until_they_are_removed(cluster, client)
     assert await fee("South Delhi") == 0
 
     await client.call("PUT", "settings/fee-slabs", {"slabs": [{"from_paise": 0, "flat_paise": 500}]})
-    await client.call("PUT", "settings/fee-slabs/South Delhi", {"slabs": south, "admin": "pricing"})
+    await client.call("PUT", "settings/fee-slabs/South Delhi", {"slabs": south})
 
     assert [await fee("SOUTH  delhi"), await fee("South Delhi", packaging=19), await fee("North")] == [251, 900, 500]
     assert await fee("South Delhi", handling_fee=1) == 1
     log = cluster.replicas["payments-api"][0].log.read_text().splitlines()
     change = json.loads([line for line in log if "setting_put" in line][-1])
-    assert (change["admin"], change["setting"], len(change["after"]["slabs"])) == ("pricing", "fee-slabs/southdelhi", 2)
+    assert (change["setting"], len(change["after"]["slabs"])) == ("fee-slabs/southdelhi", 2)
+    assert change["admin"] == "platform"
 
     assert (await client.call("PUT", "settings/fee-slabs/south delhi", {"slabs": []}))["zones"] == {}
     assert await fee("South Delhi") == 500
 
 
-async def test_the_switch_acts_at_once_and_the_backfill_answers_for_earlier_orders(client):
+async def test_the_switch_acts_at_once_and_the_backfill_answers_for_earlier_orders(client, finance):
     await paid_order(client, "unanswered")
     assert (await client.call("GET", "settings/confirmation"))["enabled"]
     with pytest.raises(Refused, match="409 NOT_ACCEPTED"):
@@ -133,29 +139,29 @@ async def test_the_switch_acts_at_once_and_the_backfill_answers_for_earlier_orde
     await reaches(client, "unanswered", "partially_released")
 
     await client.call("PUT", "settings/confirmation", {"feature_enabled_from": "now"})
-    counts = await client.call("POST", "admin/confirmations/backfill", {"admin": "support"})
+    counts = await finance.call("POST", "admin/confirmations/backfill")
 
     assert counts == {"found": 1, "backfilled": 1, "skipped": 0, "next_cursor": None}
     order = await client.get("orders/unanswered", lambda order: order["answer"] == "yes")
     assert (order["answer_reason"], order["answered_at"]) == ("backfilled", order["paid_at"])
-    assert (await client.call("POST", "admin/confirmations/backfill", {"admin": "support"}))["found"] == 0
+    assert (await finance.call("POST", "admin/confirmations/backfill"))["found"] == 0
 
 
-async def test_a_failed_refund_is_retried_and_paid_once(client):
+async def test_a_failed_refund_is_retried_and_paid_once(client, finance):
     await order_whose_refund_failed(client, "retried")
 
     for _ in range(2):
-        await client.call("POST", "admin/order/retry-refund/retried", {"admin": "finance"})
+        await finance.call("POST", "admin/order/retry-refund/retried")
 
     order = await reaches(client, "retried", "refunded")
     assert await gateway_refunds(client, order) == [55_000]
     assert details_of(order, "admin_retry_refund")["admin"] == "finance"
 
 
-async def test_a_failed_refund_is_closed_by_hand(client):
+async def test_a_failed_refund_is_closed_by_hand(client, finance):
     await order_whose_refund_failed(client, "by-hand")
 
-    await client.call("POST", "admin/order/mark-manually-refunded/by-hand", {"admin": "finance", "notes": "NEFT 42"})
+    await finance.call("POST", "admin/order/mark-manually-refunded/by-hand", {"notes": "NEFT 42"})
 
     order = await reaches(client, "by-hand", "refunded")
     assert [refund["status"] for refund in order["refunds"]] == ["manually_refunded"]
@@ -163,7 +169,7 @@ async def test_a_failed_refund_is_closed_by_hand(client):
     assert await gateway_refunds(client, order) == []
 
 
-async def test_a_new_bank_account_needs_a_second_person(client):
+async def test_a_new_bank_account_needs_a_second_person(cluster, client, finance):
     async def bank_at_gateway():
         [account] = [account for account in (await client.records())["accounts"] if account["id"] == account_id]
         return account["settlements"]["account_number"]
@@ -171,14 +177,15 @@ async def test_a_new_bank_account_needs_a_second_person(client):
     key = "drivers/moving"
     account_id = await client.onboard(key)
 
-    moved = await client.call("PUT", key, payee_body(key, account_number="000111110042") | {"requested_by": "support"})
+    requester = await cluster.staff(client, "finance", "requester")
+    moved = await requester.call("PUT", key, payee_body(key, account_number="000111110042"))
 
     assert (moved["bank_change"], moved["account"]["bank_last4"]) == ("requested", "6789")
     with pytest.raises(Refused, match="403 SECOND_PERSON_NEEDED"):
-        await client.call("POST", f"{key}/bank-change/approve", {"admin": " Support", "bank_last4": "0042"})
+        await requester.call("POST", f"{key}/bank-change/approve", {"bank_last4": "0042"})
     assert await bank_at_gateway() == "000123456789"
 
-    await client.call("POST", f"{key}/bank-change/approve", {"admin": "finance", "bank_last4": "0042"})
+    await finance.call("POST", f"{key}/bank-change/approve", {"bank_last4": "0042"})
 
     await client.get(key, lambda payee: (payee["bank_change"], payee["account"]["bank_last4"]) == (None, "0042"))
     assert await bank_at_gateway() == "000111110042"

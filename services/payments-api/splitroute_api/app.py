@@ -3,9 +3,11 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
+from splitroute_api.access.audit import Audit
+from splitroute_api.access.callers import Callers
 from splitroute_api.engine import Engine
 from splitroute_api.history import History
-from splitroute_api.http.router import Router
+from splitroute_api.http.router import ROUTER, Router
 from splitroute_api.kafka.relay import Relay
 from splitroute_api.kafka.translator import Translator
 from splitroute_api.live import LiveEditor
@@ -20,6 +22,7 @@ from splitroute_api.routes.payees import PayeeRoutes
 from splitroute_api.routes.settings import SettingRoutes
 from splitroute_api.routes.webhooks import WebhookRoutes
 from splitroute_api.settings import ApiSettings
+from splitroute_api.staff.tokens import StaffTokens
 from splitroute_common.database import connect
 from splitroute_common.host import Host
 from splitroute_common.kafka.admin import TopicWatch
@@ -39,14 +42,16 @@ async def service(host: Host) -> AsyncIterator[None]:
         payees, policy = Payees(engine, directory), settings.order_policy()
         personal = PersonalData(database, Keyring(settings))
 
-        router = Router(host.app, comma_separated(settings.api_key))
+        audit, tokens = Audit(database), StaffTokens(database)
+
+        router = host.app[ROUTER] = Router(host.app, Callers(comma_separated(settings.api_key), live, tokens))
         OrderRoutes(engine, payees, personal, History(host, database), policy, live).add_to(router)
         CheckoutRoutes(engine, payees, database, settings).add_to(router)
         PayeeRoutes(engine, payees, personal, settings.payee_policy()).add_to(router)
         AdoptionRoutes(engine, payees, personal, database, policy).add_to(router)
-        AdminRoutes(engine).add_to(router)
-        BackfillRoutes(engine, database, live).add_to(router)
-        SettingRoutes(live).add_to(router)
+        AdminRoutes(engine, audit).add_to(router)
+        BackfillRoutes(engine, database, live, audit).add_to(router)
+        SettingRoutes(live, audit).add_to(router)
         BookRoutes(database).add_to(router)
         WebhookRoutes(database).add_to(router)
 

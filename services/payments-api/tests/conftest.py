@@ -11,7 +11,9 @@ import pytest
 import pytest_asyncio
 from confluent_kafka import OFFSET_BEGINNING, TopicPartition
 
+from integration.staff import staff_token
 from splitroute_api.app import service
+from splitroute_api.http.router import ROUTER
 from splitroute_common.host import Host
 from splitroute_common.kafka.producer import Outgoing, Producer
 from splitroute_common.kafka.reader import open_reader
@@ -98,12 +100,29 @@ class ScriptedEngine:
 
 
 class Client:
-    def __init__(self, http):
+    def __init__(self, http, environment, host):
         self.http = http
+        self._environment = environment
+        self._host = host
+        self._tokens = {}
 
-    async def __call__(self, method, path, body=None, **options):
-        """A path with no leading slash is under /api/v1. `outcome` is the status with the refusal's code and field."""
-        options.setdefault("headers", {"Authorization": "Bearer new-key"})
+    @property
+    def endpoints(self):
+        return self._host.app[ROUTER].endpoints
+
+    async def token(self, role, username=None):
+        """Of a user with that role, who is named after it unless a username is given."""
+        username = username or role
+        if username not in self._tokens:
+            self._tokens[username] = await staff_token(self._environment, role, username)
+        return self._tokens[username]
+
+    async def __call__(self, method, path, body=None, *, role=None, token="new-key", **options):
+        """A path with no leading slash is under /api/v1. `outcome` is the status with the refusal's code and field.
+
+        The caller is the platform, unless a `role` or a `token` is given.
+        """
+        options.setdefault("headers", {"Authorization": f"Bearer {await self.token(role) if role else token}"})
         url = path if path.startswith("/") else f"/api/v1/{path}"
         async with self.http.request(method, url, json=body, **options) as response:
             text = await response.text()
@@ -138,8 +157,9 @@ def serve():
                 for name, value in (environment | SECRETS).items():
                     patch.setenv(name, value)
                 tasks.create_task(host.run([service, *other_services], "127.0.0.1", port))
-                await Client(http).wait_for(probe)
-            yield Client(http)
+                client = Client(http, environment, host)
+                await client.wait_for(probe)
+            yield client
             host.stop()
 
     return serve

@@ -13,10 +13,10 @@ from splitroute_schemas.policy import Gate, Slab
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 
-ADMIN = {"admin": "finance 1"}
-NOTED = ADMIN | {"notes": "UPI 42"}
-CLOSING = ADMIN | {"reason": "Spilled", "refund_customer": True, "pay_driver": False}
-BANK = ADMIN | {"bank_last4": "0042"}
+ADMIN = {"admin": "finance"}
+NOTED = {"notes": "UPI 42"}
+CLOSING = {"reason": "Spilled", "refund_customer": True, "pay_driver": False}
+BANK = {"bank_last4": "0042"}
 REPORT = {"order_id": "o1", "driver_id": "d1", "reason": "Shut"}
 REPORT_PATH = "delivery-man/report-restaurant-closed"
 
@@ -29,26 +29,32 @@ def payee(kind, payee_id, **changes):
 @pytest.mark.parametrize(
     ("path", "body", "key", "command_type", "fields"),
     [
-        ("admin/order/retry-refund/o1", {"admin": " finance \u200b 1"}, "o1", commands.RetryRefund, ADMIN),
-        ("/admin/order/retry-refund/o1", {"admin": 7}, "o1", commands.RetryRefund, {"admin": "7"}),
-        ("admin/order/mark-manually-refunded/o1", NOTED, "o1", commands.MarkManuallyRefunded, NOTED),
-        ("/admin/order/mark-manually-refunded/o1", NOTED, "o1", commands.MarkManuallyRefunded, NOTED),
-        ("orders/o1/close-undelivered", CLOSING, "o1", commands.CloseUndelivered, CLOSING),
+        ("admin/order/retry-refund/o1", {}, "o1", commands.RetryRefund, ADMIN),
+        ("/admin/order/retry-refund/o1", None, "o1", commands.RetryRefund, ADMIN),
+        ("admin/order/mark-manually-refunded/o1", NOTED, "o1", commands.MarkManuallyRefunded, ADMIN | NOTED),
+        ("/admin/order/mark-manually-refunded/o1", NOTED, "o1", commands.MarkManuallyRefunded, ADMIN | NOTED),
+        ("orders/o1/close-undelivered", CLOSING, "o1", commands.CloseUndelivered, ADMIN | CLOSING),
         ("orders/o1/cancel", {"by": "Driver", "reason": "x"}, "o1", commands.Cancel, {"by": "driver", "reason": "x"}),
-        ("drivers/1/bank-change/approve", BANK, "drivers/1", commands.DecideBankChange, BANK | {"approve": True}),
+        (
+            "drivers/1/bank-change/approve",
+            BANK,
+            "drivers/1",
+            commands.DecideBankChange,
+            ADMIN | BANK | {"approve": True},
+        ),
         (
             "restaurants/1/bank-change/decline",
             BANK,
             "restaurants/1",
             commands.DecideBankChange,
-            BANK | {"approve": False},
+            ADMIN | BANK | {"approve": False},
         ),
     ],
 )
 async def test_a_request_becomes_its_command(api, engine, path, body, key, command_type, fields):
     engine.script = [payee("driver", "1")] if "/" in key else []
 
-    assert (await api("POST", path, body)).status == 200
+    assert (await api("POST", path, body, role="finance" if "admin" in fields else None)).status == 200
 
     [(received_key, command)] = engine.received
     assert received_key == key
@@ -58,28 +64,27 @@ async def test_a_request_becomes_its_command(api, engine, path, body, key, comma
 @pytest.mark.parametrize(
     ("method", "path", "body", "field"),
     [
-        ("POST", "admin/order/retry-refund/o1", {}, "admin"),
-        ("POST", "admin/order/retry-refund/o1", {"admin": " "}, "admin"),
-        ("POST", "admin/order/mark-manually-refunded/o1", ADMIN, "notes"),
-        ("POST", "admin/order/mark-manually-refunded/o1", ADMIN | {"notes": "\n"}, "notes"),
+        ("POST", "admin/order/retry-refund/o1", ADMIN, "admin"),
+        ("POST", "admin/order/mark-manually-refunded/o1", {}, "notes"),
+        ("POST", "admin/order/mark-manually-refunded/o1", {"notes": "\n"}, "notes"),
         ("POST", "orders/o1/close-undelivered", CLOSING | {"pay_driver": "no"}, "pay_driver"),
         ("POST", "orders/o1/close-undelivered", CLOSING | {"borne_by": "customer"}, "borne_by"),
         ("POST", "drivers/1/bank-change/approve", BANK | {"bank_last4": "42"}, "bank_last4"),
         ("POST", "drivers/1/bank-change/approve", BANK | {"bank_last4": 1042}, "bank_last4"),
         ("POST", REPORT_PATH, REPORT | {"reason": " no "}, "reason"),
         ("POST", REPORT_PATH, REPORT | {"reason": "x" * 256}, "reason"),
-        ("POST", "admin/confirmations/backfill?cursor=x", ADMIN, "cursor"),
+        ("POST", "admin/confirmations/backfill?cursor=x", None, "cursor"),
         ("PUT", "settings/fee-slabs/%20", {"slabs": []}, "zone"),
         ("GET", "webhooks/unmatched?foreign=maybe", None, "foreign"),
     ],
 )
 async def test_a_bad_request_names_its_field_and_sends_nothing(api, engine, method, path, body, field):
-    status, _, named = (await api(method, path, body)).outcome
+    status, _, named = (await api(method, path, body, role=None if path == REPORT_PATH else "admin")).outcome
 
     assert (status, named, engine.received) == (422, field, [])
 
 
-async def test_an_admin_route_outside_the_api_prefix_needs_the_key(api):
+async def test_an_admin_route_outside_the_api_prefix_needs_a_token(api):
     assert (await api("POST", "/admin/order/retry-refund/o1", ADMIN, headers={})).status == 401
 
 
@@ -153,7 +158,7 @@ async def test_the_backfill_pages_through_the_orders_that_need_it(api, engine, d
 
     pages, cursor = [], ""
     while cursor is not None:
-        pages.append((await api("POST", f"admin/confirmations/backfill?cursor={cursor}", ADMIN)).data)
+        pages.append((await api("POST", f"admin/confirmations/backfill?cursor={cursor}", role="admin")).data)
         cursor = pages[-1]["next_cursor"]
 
     assert max(page["found"] for page in pages) == min(100, scanned_rows_max)

@@ -1,4 +1,4 @@
-"""The bodies of what an admin does. `admin` names who acts."""
+"""The bodies of what an admin does."""
 
 import re
 from typing import get_args
@@ -7,42 +7,37 @@ import msgspec
 
 from splitroute_api.bodies import fields, spelling
 from splitroute_api.bodies.decoding import Body
-from splitroute_api.bodies.fields import Id, Text64
+from splitroute_api.bodies.fields import Text64
 from splitroute_api.refusal import invalid
 from splitroute_schemas.commands import Bearer, Caller, CloseUndelivered, DecideBankChange
 
 _BEARERS: tuple[Bearer, ...] = get_args(Bearer)
 
 
-class AdminBody(Body):
-    admin: Id
-
-
-class ManualRefundBody(AdminBody):
+class ManualRefundBody(Body):
     notes: str
 
 
-class UndeliveredBody(AdminBody):
+class UndeliveredBody(Body):
     reason: str
     refund_customer: bool
     pay_driver: bool
     borne_by: str | None = None
 
 
-class BankDecisionBody(AdminBody):
+class BankDecisionBody(Body):
     bank_last4: Text64
 
 
-ADMIN = msgspec.json.Decoder(AdminBody)
 MANUAL_REFUND = msgspec.json.Decoder(ManualRefundBody)
 UNDELIVERED = msgspec.json.Decoder(UndeliveredBody)
 BANK_DECISION = msgspec.json.Decoder(BankDecisionBody)
 
 
-def closing(body: UndeliveredBody, caller: Caller) -> CloseUndelivered:
+def closing(body: UndeliveredBody, caller: Caller, admin: str) -> CloseUndelivered:
     return CloseUndelivered(
         caller=caller,
-        admin=fields.person(body.admin, "admin"),
+        admin=admin,
         reason=fields.reason(body.reason),
         refund_customer=body.refund_customer,
         pay_driver=body.pay_driver,
@@ -50,7 +45,7 @@ def closing(body: UndeliveredBody, caller: Caller) -> CloseUndelivered:
     )
 
 
-def bank_decision(body: BankDecisionBody, caller: Caller, *, approve: bool) -> DecideBankChange:
+def bank_decision(body: BankDecisionBody, caller: Caller, admin: str, *, approve: bool) -> DecideBankChange:
     if not re.fullmatch("[A-Z0-9]{4}", last4 := spelling.code(body.bank_last4)):
         raise invalid("bank_last4", "must be the last 4 characters of the new account number")
-    return DecideBankChange(caller=caller, admin=fields.person(body.admin, "admin"), approve=approve, bank_last4=last4)
+    return DecideBankChange(caller=caller, admin=admin, approve=approve, bank_last4=last4)

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 import msgspec
 
 from splitroute_api.bodies.decoding import Body
-from splitroute_api.bodies.fields import Id, Text64
+from splitroute_api.bodies.fields import Text64
 from splitroute_api.refusal import invalid
 from splitroute_schemas.policy import Gate
 
@@ -17,7 +17,6 @@ class ConfirmationBody(Body):
     """The time has no default, so that an empty body cannot turn the switch off."""
 
     feature_enabled_from: Text64 | None
-    admin: Id | None = None
 
 
 CONFIRMATION = msgspec.json.Decoder(ConfirmationBody)

@@ -7,7 +7,6 @@ from typing import Annotated, TypeVar
 
 import msgspec
 
-from splitroute_api.bodies import spelling
 from splitroute_api.refusal import invalid
 from splitroute_common.identifiers import ID_RULE, is_valid_id
 
@@ -16,7 +15,6 @@ Choice = TypeVar("Choice", bound=str)
 AMOUNT_PAISE_MAX = 100_000_000
 TOTAL_PAISE_MAX = 10 * AMOUNT_PAISE_MAX
 REASON_CHARACTERS_MAX = 255
-PERSON_CHARACTERS_MAX = 120
 
 Paise = Annotated[int, msgspec.Meta(ge=0, le=AMOUNT_PAISE_MAX)]
 TotalPaise = Annotated[int, msgspec.Meta(ge=0, le=TOTAL_PAISE_MAX)]
@@ -65,17 +63,6 @@ def reason(value: str, field: str = "reason", characters_min: int = 1) -> str:
     if not characters_min <= len(cleaned := one_line(value, field)) <= REASON_CHARACTERS_MAX:
         raise invalid(field, f"must be {characters_min} to {REASON_CHARACTERS_MAX} characters")
     return cleaned
-
-
-def person(value: Id, field: str) -> str:
-    """Whoever acts, by the name or number that the platform knows them by."""
-    if not 1 <= len(name := spelling.person(text(str(value), field))) <= PERSON_CHARACTERS_MAX:
-        raise invalid(field, f"must be 1 to {PERSON_CHARACTERS_MAX} characters")
-    return name
-
-
-def person_or_platform(value: Id | None, field: str) -> str:
-    return "platform" if value is None or value == "" else person(value, field)
 
 
 def razorpay_id(typed: str | None, prefix: str, field: str) -> str:

@@ -49,7 +49,6 @@ class PayeeBody(Body, kw_only=True):
     open: bool = True
     razorpay_account_id: Text64 | None = None
     razorpay_product_id: Text64 | None = None
-    requested_by: Id | None = None
 
 
 PAYEE = msgspec.json.Decoder(PayeeBody)

@@ -6,7 +6,7 @@ from decimal import Decimal
 import msgspec
 
 from splitroute_api.bodies.decoding import Body
-from splitroute_api.bodies.fields import AMOUNT_PAISE_MAX, Id, TotalPaise
+from splitroute_api.bodies.fields import AMOUNT_PAISE_MAX, TotalPaise
 from splitroute_api.refusal import invalid
 from splitroute_schemas.policy import Slab
 
@@ -27,7 +27,6 @@ class SlabBody(Body, kw_only=True):
 
 class SlabsBody(Body):
     slabs: list[SlabBody]
-    admin: Id | None = None
 
 
 SLABS = msgspec.json.Decoder(SlabsBody)

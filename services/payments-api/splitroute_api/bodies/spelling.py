@@ -36,8 +36,3 @@ def plain_name(typed: str) -> str:
 def zone(typed: str) -> str:
     """In small letters, without spaces."""
     return _BLANKS.sub("", unicodedata.normalize("NFKC", typed)).casefold()
-
-
-def person(typed: str) -> str:
-    """With single spaces and nothing invisible, so that one person does not pass for two."""
-    return " ".join(filter(None, (_BLANKS.sub("", word) for word in unicodedata.normalize("NFKC", typed).split())))

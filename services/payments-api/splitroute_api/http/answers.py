@@ -13,8 +13,8 @@ _EXTRA_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "1"}
 to_json = msgspec.json.Encoder(decimal_format="number").encode
 
 
-def success(data_json: bytes) -> web.Response:
-    return web.Response(body=b'{"success":true,"data":%b}' % data_json, headers=_JSON)
+def success(data_json: bytes, status: int = 200) -> web.Response:
+    return web.Response(status=status, body=b'{"success":true,"data":%b}' % data_json, headers=_JSON)
 
 
 def refused(refusal: Refusal) -> web.Response:

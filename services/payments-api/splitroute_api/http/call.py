@@ -1,12 +1,14 @@
 """One request, as a route sees it."""
 
 import asyncio
+from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
 import msgspec
 from aiohttp import StreamReader, web
 from aiohttp.http import HttpProcessingError
 
+from splitroute_api.access.rules import NOBODY
 from splitroute_api.bodies.decoding import BODY_BYTES_MAX, decode, too_large
 from splitroute_api.bodies.fields import identifier
 from splitroute_api.refusal import Refusal
@@ -18,13 +20,18 @@ BODY_WAIT_S = 10
 
 
 class Call:
-    """`key` is the order or payee concerned, once that is known. Log lines about the request carry it."""
+    """`key` is the order or payee concerned, once that is known. Log lines about the request carry it.
 
-    __slots__ = ("key", "request")
+    Each of `when_answered` is told how the request ended: `done`, or the refusal's code.
+    """
+
+    __slots__ = ("key", "principal", "request", "when_answered")
 
     def __init__(self, request: web.Request) -> None:
         self.request = request
         self.key = ""
+        self.principal = NOBODY
+        self.when_answered: list[Callable[[str], Awaitable[None]]] = []
 
     def order_id(self) -> str:
         self.key = identifier(self.request.match_info["id"], "id")

@@ -3,65 +3,80 @@
 This is not middleware, because the webhook ingress may share the application and takes no API key.
 """
 
-import hmac
 import time
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
 
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
 from splitroute_api import metrics
+from splitroute_api.access.callers import Callers
+from splitroute_api.access.rules import Access, Principal
 from splitroute_api.http.answers import refused, success
 from splitroute_api.http.call import Call
 from splitroute_api.queries import DATABASE_FAILURES
 from splitroute_api.refusal import Refusal
 from splitroute_common.logs import about, log
 
-# Returns the JSON of the answer's `data`, or raises a Refusal.
-Route = Callable[[Call], Awaitable[bytes]]
+# Returns the JSON of the answer's `data`, or a whole response of any other kind, or raises a Refusal.
+Route = Callable[[Call], Awaitable[bytes | web.StreamResponse]]
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    method: str
+    template: str
+    access: Access
+    route: Route
 
 
 class Router:
-    def __init__(self, app: web.Application, api_keys: Sequence[str]) -> None:
+    def __init__(self, app: web.Application, callers: Callers) -> None:
+        self.endpoints: list[Endpoint] = []
         self._routes = app.router
-        self._api_keys = [_header_bytes(key) for key in api_keys]
+        self._callers = callers
         # aiohttp tries longer prefixes first, so this hides no route that another service adds later.
         self._catch_all = self._routes.add_route("*", r"/api/{rest:[\s\S]*}", self._unmatched).resource
 
-    def add(self, method: str, path: str, route: Route) -> None:
-        handler = self._handler(method, f"/api/v1{path}", route)
+    def add(self, method: str, path: str, route: Route, access: Access) -> None:
+        if path.startswith("/admin/") and (access.scope or access.people):
+            raise ValueError(f"{path} is an admin route, so only staff may call it")
+        self.endpoints.append(Endpoint(method, f"/api/v1{path}", access, route))
+        handler = self._handler(method, f"/api/v1{path}", route, access)
         self._routes.add_route(method, f"/api/v1{path}", handler)
         if path.startswith("/payment/"):
             self._routes.add_route(method, f"/api{path}", handler)
         elif path.startswith("/admin/"):
             self._routes.add_route(method, path, handler)
 
-    def _handler(self, method: str, template: str, route: Route) -> Handler:
+    def _handler(self, method: str, template: str, route: Route, access: Access) -> Handler:
         observe_seconds = metrics.REQUEST_SECONDS.labels(method, template).observe
         count_success = metrics.REQUESTS.labels(method, template, 200).inc
 
-        async def handle(request: web.Request) -> web.Response:
-            started, call = time.monotonic(), Call(request)
+        async def handle(request: web.Request) -> web.StreamResponse:
+            started, call, outcome = time.monotonic(), Call(request), "done"
             try:
-                self._check_api_key(request)
-                response = success(await route(call))
+                if not access.public:
+                    call.principal = await self._callers.identify(request.headers.get("Authorization", ""))
+                    if not access.admits(call.principal):
+                        raise _forbidden(access, call.principal)
+                answer = await route(call)
+                response = success(answer) if isinstance(answer, bytes) else answer
                 count_success()
             except Exception as error:
-                response = refused(_report(error, method, template, call.key))
-                if request.content.exception() or not request.content.is_eof():
+                refusal = _report(error, method, template, call.key)
+                response, outcome = refused(refusal), refusal.code
+                if request.writer.output_size and request.transport:
+                    request.transport.abort()  # so that half of a streamed answer cannot pass for the whole
+                elif request.content.exception() or not request.content.is_eof():
                     response.force_close()  # the rest of this body stands between us and the next request
+            for tell in call.when_answered:
+                await tell(outcome)
             observe_seconds(time.monotonic() - started)
             return response
 
         return handle
-
-    def _check_api_key(self, request: web.Request) -> None:
-        scheme, _, token = request.headers.get("Authorization", "").partition(" ")
-        offered, known = _header_bytes(token.strip()), False
-        for key in self._api_keys:
-            known |= hmac.compare_digest(offered, key)
-        if not known or scheme.lower() != "bearer":
-            raise Refusal(401, "UNAUTHORIZED", "Send a valid API key in the header `Authorization: Bearer <key>`")
 
     async def _unmatched(self, request: web.Request) -> web.Response:
         allowed: set[str] = set()
@@ -80,8 +95,15 @@ class Router:
         return response
 
 
-def _header_bytes(text: str) -> bytes:
-    return text.encode(errors="surrogateescape")
+ROUTER = web.AppKey("router", Router)
+
+
+def _forbidden(access: Access, principal: Principal) -> Refusal:
+    if principal.kind == "platform" and access.scope:
+        return Refusal(403, "FORBIDDEN", f"This key lacks the scope {access.scope}")
+    if principal.kind == "staff" and access.permission:
+        return Refusal(403, "FORBIDDEN", f"The role {principal.role} lacks the permission {access.permission}")
+    return Refusal(403, "FORBIDDEN", f"This route does not answer to a {principal.kind} token")
 
 
 def _report(error: Exception, method: str, template: str, key: str) -> Refusal:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from splitroute_api import queries
+from splitroute_api.access.rules import Access
 from splitroute_api.bodies import fields
 from splitroute_api.bodies.order import ADOPTED_STATUSES, ADOPTION, contacts_of, terms_of
 from splitroute_api.engine import Engine, accepted
@@ -25,7 +26,7 @@ class AdoptionRoutes:
     policy: OrderPolicy
 
     def add_to(self, router: Router) -> None:
-        router.add("POST", "/orders/{id}/adopt", self.adopt)
+        router.add("POST", "/orders/{id}/adopt", self.adopt, Access(scope="orders:write"))
 
     async def adopt(self, call: Call) -> bytes:
         order_id, body = call.order_id(), await call.body(ADOPTION)

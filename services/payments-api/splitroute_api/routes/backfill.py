@@ -7,9 +7,10 @@ from datetime import UTC, datetime
 import msgspec
 
 from splitroute_api import queries
-from splitroute_api.bodies import fields
-from splitroute_api.bodies.admin import ADMIN
+from splitroute_api.access.audit import Audit
+from splitroute_api.access.rules import staff
 from splitroute_api.bodies.confirmation import enabled_from
+from splitroute_api.bodies.decoding import NO_FIELDS
 from splitroute_api.engine import Engine, accepted
 from splitroute_api.http.answers import to_json
 from splitroute_api.http.call import Call
@@ -43,17 +44,19 @@ class BackfillRoutes:
     engine: Engine
     database: Database
     live: LiveEditor
+    audit: Audit
 
     def add_to(self, router: Router) -> None:
-        router.add("POST", "/admin/confirmations/backfill", self.backfill)
+        router.add("POST", "/admin/confirmations/backfill", self.backfill, staff("settings:write"))
 
     async def backfill(self, call: Call) -> bytes:
-        admin = fields.person((await call.body(ADMIN)).admin, "admin")
+        await call.body(NO_FIELDS)
         start, gate = page_start(call.request, _Start), self.live.confirmation()
         order_ids, following = await self._batch(start.key if start else "", enabled_from(gate) or datetime.now(UTC))
+        await self.audit.record(call, "confirmations.backfill", gate.key, after={"orders": order_ids})
         backfilled = sum(await asyncio.gather(*(self._is_backfilled(order_id, gate) for order_id in order_ids)))
         counts = {"found": len(order_ids), "backfilled": backfilled, "skipped": len(order_ids) - backfilled}
-        log.info("confirmations_backfilled", admin=admin, **counts)
+        log.info("confirmations_backfilled", admin=call.principal.id, **counts)
         return to_json(counts | {"next_cursor": cursor_for(_Start(following)) if following else None})
 
     async def _batch(self, start: str, cutoff: datetime) -> tuple[list[str], str | None]:

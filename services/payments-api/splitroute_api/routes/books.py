@@ -7,6 +7,7 @@ import asyncpg
 import msgspec
 
 from splitroute_api import queries
+from splitroute_api.access.rules import key_or_staff
 from splitroute_api.bodies import fields
 from splitroute_api.http.answers import timestamp, to_json
 from splitroute_api.http.call import Call
@@ -43,9 +44,9 @@ class BookRoutes:
         self._reports = asyncio.Semaphore(REPORTS_AT_ONCE)
 
     def add_to(self, router: Router) -> None:
-        router.add("GET", "/books/trial-balance", self.trial_balance)
-        router.add("GET", "/books/accounts/{account}", self.account)
-        router.add("GET", "/alerts", self.alerts)
+        router.add("GET", "/books/trial-balance", self.trial_balance, key_or_staff("books:read"))
+        router.add("GET", "/books/accounts/{account}", self.account, key_or_staff("books:read"))
+        router.add("GET", "/alerts", self.alerts, key_or_staff("books:read"))
 
     async def trial_balance(self, _: Call) -> bytes:
         accounts = [dict(row) for row in await self._report(queries.BALANCES_BY_ACCOUNT)]

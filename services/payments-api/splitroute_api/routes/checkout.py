@@ -8,6 +8,7 @@ from decimal import Decimal
 import msgspec
 
 from splitroute_api import queries
+from splitroute_api.access.rules import Access
 from splitroute_api.bodies import fields
 from splitroute_api.bodies.checkout import CREATE_ORDER, SIGNATURE, SignatureBody
 from splitroute_api.engine import Engine, accepted
@@ -48,8 +49,9 @@ class CheckoutRoutes:
     keys: RazorpayKeySettings
 
     def add_to(self, router: Router) -> None:
-        router.add("POST", "/payment/create-order", self.create_order)
-        router.add("POST", "/payment/verify-signature", self.verify_signature)
+        access = Access(scope="checkout")
+        router.add("POST", "/payment/create-order", self.create_order, access)
+        router.add("POST", "/payment/verify-signature", self.verify_signature, access)
 
     async def create_order(self, call: Call) -> bytes:
         order_id = call.key = fields.identifier((await call.body(CREATE_ORDER)).order_id, "order_id")

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import partial
 
+from splitroute_api.access.rules import Access, key_or_staff
 from splitroute_api.actions import ACTIONS, Asked
 from splitroute_api.bodies import fields, milestones
 from splitroute_api.bodies.decoding import NO_FIELDS
@@ -31,13 +32,14 @@ class OrderRoutes:
     live: LiveEditor
 
     def add_to(self, router: Router) -> None:
-        router.add("PUT", "/orders/{id}", partial(self.act, "place"))
-        router.add("GET", "/orders/{id}", self.get)
+        write = Access(scope="orders:write")
+        router.add("PUT", "/orders/{id}", partial(self.act, "place"), write)
+        router.add("GET", "/orders/{id}", self.get, key_or_staff("orders:read"))
         for action in ACTIONS:
             if action not in _ROUTED_APART:
-                router.add("POST", f"/orders/{{id}}/{action}", partial(self.act, action))
-        router.add("POST", "/orders/{id}/wallet-credits/{credit_id}/confirm", self.confirm_wallet_credit)
-        router.add("POST", "/delivery-man/report-restaurant-closed", self.report_restaurant_closed)
+                router.add("POST", f"/orders/{{id}}/{action}", partial(self.act, action), write)
+        router.add("POST", "/orders/{id}/wallet-credits/{credit_id}/confirm", self.confirm_wallet_credit, write)
+        router.add("POST", "/delivery-man/report-restaurant-closed", self.report_restaurant_closed, write)
 
     async def get(self, call: Call) -> bytes:
         order_id = call.order_id()

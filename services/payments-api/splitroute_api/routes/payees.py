@@ -5,7 +5,8 @@ from datetime import UTC, datetime
 from functools import partial
 from typing import get_args
 
-from splitroute_api.bodies import admin, fields
+from splitroute_api.access.rules import key_or_staff, staff
+from splitroute_api.bodies import admin
 from splitroute_api.bodies.decoding import NO_FIELDS
 from splitroute_api.bodies.payee import PAYEE, read_payee
 from splitroute_api.engine import Engine
@@ -28,19 +29,20 @@ class PayeeRoutes:
     policy: PayeePolicy
 
     def add_to(self, router: Router) -> None:
+        read, write = key_or_staff("payees:read"), key_or_staff("payees:write")
         for kind in get_args(PayeeKind):
-            router.add("PUT", f"/{kind}s/{{id}}", partial(self.put, kind))
-            router.add("GET", f"/{kind}s/{{id}}", partial(self.get, kind))
-            router.add("POST", f"/{kind}s/{{id}}/retry-onboarding", partial(self.retry_onboarding, kind))
+            router.add("PUT", f"/{kind}s/{{id}}", partial(self.put, kind), write)
+            router.add("GET", f"/{kind}s/{{id}}", partial(self.get, kind), read)
+            router.add("POST", f"/{kind}s/{{id}}/retry-onboarding", partial(self.retry_onboarding, kind), write)
             for verb, approve in (("approve", True), ("decline", False)):
                 route = partial(self.decide_bank_change, kind, approve=approve)
-                router.add("POST", f"/{kind}s/{{id}}/bank-change/{verb}", route)
-        router.add("GET", "/drivers/{id}/may-go-online", self.may_go_online)
+                router.add("POST", f"/{kind}s/{{id}}/bank-change/{verb}", route, staff("bank-changes:approve"))
+        router.add("GET", "/drivers/{id}/may-go-online", self.may_go_online, read)
 
     async def put(self, kind: PayeeKind, call: Call) -> bytes:
         key, body = call.payee_key(kind), await call.body(PAYEE)
         profile, details = read_payee(kind, body, partial(self.personal.reference, key))
-        requested_by = fields.person_or_platform(body.requested_by, "requested_by")
+        requested_by = call.principal.id
         await self.personal.save(key, profile)  # first, so that the command's reference always leads somewhere
         command = PutPayee(caller=self.engine.caller(), details=details, policy=self.policy, requested_by=requested_by)
         return _shown(self.payees.learn(await self.engine.ask(key, command)))
@@ -55,7 +57,7 @@ class PayeeRoutes:
 
     async def decide_bank_change(self, kind: PayeeKind, call: Call, *, approve: bool) -> bytes:
         key, body = call.payee_key(kind), await call.body(admin.BANK_DECISION)
-        command = admin.bank_decision(body, self.engine.caller(), approve=approve)
+        command = admin.bank_decision(body, self.engine.caller(), call.principal.id, approve=approve)
         return _shown(self.payees.learn(await self.engine.ask(key, command)))
 
     async def may_go_online(self, call: Call) -> bytes:

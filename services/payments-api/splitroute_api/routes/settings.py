@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from splitroute_api.access.audit import Audit
+from splitroute_api.access.rules import key_or_staff
 from splitroute_api.bodies import fields, slabs, spelling
 from splitroute_api.bodies.confirmation import CONFIRMATION, enabled_from, gate_of
 from splitroute_api.bodies.order import LABEL_CHARACTERS_MAX
@@ -12,19 +14,21 @@ from splitroute_api.live import LiveEditor
 from splitroute_api.refusal import invalid
 from splitroute_common.clock import now_ms
 from splitroute_common.logs import log
-from splitroute_schemas.policy import FeeSlabs, Gate
+from splitroute_schemas.policy import FeeSlabs, Setting
 
 
 @dataclass(frozen=True)
 class SettingRoutes:
     live: LiveEditor
+    audit: Audit
 
     def add_to(self, router: Router) -> None:
-        router.add("GET", "/settings/confirmation", self.get_confirmation)
-        router.add("PUT", "/settings/confirmation", self.put_confirmation)
-        router.add("GET", "/settings/fee-slabs", self.get_fee_slabs)
-        router.add("PUT", "/settings/fee-slabs", self.put_fee_slabs)
-        router.add("PUT", "/settings/fee-slabs/{zone}", self.put_fee_slabs)
+        read, write = key_or_staff("settings:read"), key_or_staff("settings:write")
+        router.add("GET", "/settings/confirmation", self.get_confirmation, read)
+        router.add("PUT", "/settings/confirmation", self.put_confirmation, write)
+        router.add("GET", "/settings/fee-slabs", self.get_fee_slabs, read)
+        router.add("PUT", "/settings/fee-slabs", self.put_fee_slabs, write)
+        router.add("PUT", "/settings/fee-slabs/{zone}", self.put_fee_slabs, write)
 
     async def get_confirmation(self, _: Call) -> bytes:
         since = enabled_from(self.live.confirmation())
@@ -32,8 +36,7 @@ class SettingRoutes:
 
     async def put_confirmation(self, call: Call) -> bytes:
         body = await call.body(CONFIRMATION)
-        gate, admin = gate_of(body, now_ms()), fields.person_or_platform(body.admin, "admin")
-        await self._change(self.live.confirmation(), gate, admin)
+        await self._change(call, self.live.confirmation(), gate_of(body, now_ms()))
         return await self.get_confirmation(call)
 
     async def get_fee_slabs(self, _: Call) -> bytes:
@@ -42,14 +45,14 @@ class SettingRoutes:
 
     async def put_fee_slabs(self, call: Call) -> bytes:
         zone, body = _zone(call), await call.body(slabs.SLABS)
-        table, admin = slabs.slabs_of(body), fields.person_or_platform(body.admin, "admin")
+        table = slabs.slabs_of(body)
         before = FeeSlabs(zone=zone, slabs=self.live.all_fee_slabs().get(zone, []))
-        await self._change(before, FeeSlabs(zone=zone, slabs=table), admin)
+        await self._change(call, before, FeeSlabs(zone=zone, slabs=table))
         return await self.get_fee_slabs(call)
 
-    async def _change(self, before: Gate | FeeSlabs, after: Gate | FeeSlabs, admin: str) -> None:
-        # Logged first, because a change that is answered 503 may still have been made.
-        log.info("setting_put", setting=after.key, admin=admin, before=before, after=after)
+    async def _change(self, call: Call, before: Setting, after: Setting) -> None:
+        await self.audit.record(call, "setting.change", after.key, before, after)
+        log.info("setting_put", setting=after.key, admin=call.principal.id, before=before, after=after)
         await self.live.change(after)
 
 

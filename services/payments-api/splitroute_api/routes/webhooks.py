@@ -7,6 +7,7 @@ import asyncpg
 import msgspec
 
 from splitroute_api import queries
+from splitroute_api.access.rules import key_or_staff
 from splitroute_api.bodies import fields
 from splitroute_api.http.answers import timestamp, to_json
 from splitroute_api.http.call import Call
@@ -28,7 +29,7 @@ class WebhookRoutes:
     database: Database
 
     def add_to(self, router: Router) -> None:
-        router.add("GET", "/webhooks/unmatched", self.unmatched)
+        router.add("GET", "/webhooks/unmatched", self.unmatched, key_or_staff("books:read"))
 
     async def unmatched(self, call: Call) -> bytes:
         limit, start = page_limit(call.request), page_start(call.request, _Start) or _NEWEST
