@@ -137,6 +137,15 @@ class CreateStakeholder(Call, kw_only=True):
     profile_ref: str
 
 
+class CorrectKyc(Call, kw_only=True):
+    """Brings the account and its stakeholder into line with the profile. It never touches the bank."""
+
+    account_id: str
+    stakeholder_id: str
+    product_id: str
+    profile_ref: str
+
+
 class RequestProduct(Call, kw_only=True):
     account_id: str
 

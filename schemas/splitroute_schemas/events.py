@@ -69,6 +69,9 @@ class PayeeAccount(Record, kw_only=True):
     bank_change: str = ""
     last_error: str = ""
     profile_ref: str = ""
+    bank_ref: str = ""
+    adopt_account_id: str = ""
+    adopt_product_id: str = ""
     updated_ms: int
 
 

@@ -8,10 +8,10 @@ from splitroute_schemas.calls import CallResult
 from splitroute_schemas.policy import Slab
 
 
-def begun_elsewhere(marketplace, *, paid=True, held=((RESTAURANT, 45_500),), notes=None, **changes):
+def begun_elsewhere(marketplace, *, paid=True, held=((RESTAURANT, 45_500),), notes=None, currency="INR", **changes):
     """The reference order, as the platform's previous system left it at Razorpay."""
     order = marketplace.draft(**changes)
-    body = {"amount": 55_000, "currency": "INR", "notes": notes or {}}
+    body = {"amount": 55_000, "currency": currency, "notes": notes or {}}
     if held:
         body["transfers"] = [
             {
@@ -132,6 +132,15 @@ def test_an_order_that_razorpay_does_not_bear_out_is_refused_and_forgotten(marke
     with refused("ADOPTION_MISMATCH"):
         adopt(order, "confirmed", DRIVER)
     assert (order.events(), order.saved_state()) == ([], b"")
+
+
+def test_an_order_paid_in_another_currency_is_refused_though_its_amount_matches(marketplace):
+    order = begun_elsewhere(marketplace, currency="USD", held=())
+
+    with refused("ADOPTION_MISMATCH") as refusal:
+        adopt(order, "confirmed")
+    assert "not in INR" in refusal.value.reply.message
+    assert (order.events(), order.saved_state(), marketplace.calls(TRANSFER)) == ([], b"", 0)
 
 
 def test_an_order_that_is_being_refunded_is_left_to_the_previous_system(marketplace):

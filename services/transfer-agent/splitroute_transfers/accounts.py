@@ -16,6 +16,9 @@ from splitroute_schemas.calls import Call, CallResult
 from splitroute_schemas.facts import AccountFact
 
 _EMAIL_TAKEN = re.compile(r"email already exists for account\W+(?:acc_)?(\w{14})", re.IGNORECASE)
+_LOCKED = "locked for editing"
+_IN_REVIEW = "Razorpay takes no change until its review has ended"
+_CORRECTABLE = ("phone", "legal_business_name", "contact_name", "profile", "legal_info", "name", "kyc")
 _CATEGORIES = {"restaurants": ("food", "restaurant"), "drivers": ("logistics", "courier")}
 
 
@@ -36,6 +39,7 @@ class AccountCalls:
         return {
             calls.CreateAccount: self.create_account,
             calls.CreateStakeholder: self.create_stakeholder,
+            calls.CorrectKyc: self.correct_kyc,
             calls.RequestProduct: self.request_product,
             calls.SetBank: self.set_bank,
             calls.FetchAccount: self.fetch_account,
@@ -56,11 +60,8 @@ class AccountCalls:
 
     async def create_stakeholder(self, _: str, call: calls.CreateStakeholder) -> CallResult:
         profile, path = await self._profile(call.profile_ref), f"/v2/accounts/{call.account_id}/stakeholders"
-        body: dict[str, Any] = {"name": profile.contact_name, "email": profile.email}
-        if profile.pan:
-            body["kyc"] = {"pan": profile.pan}
         try:
-            stakeholder = await self._razorpay.post(path, body, Entity)
+            stakeholder = await self._razorpay.post(path, _stakeholder_body(profile), Entity)
         except Refused as refusal:
             if not refusal.says("cannot be more than one"):
                 raise
@@ -69,6 +70,32 @@ class AccountCalls:
                 raise Deferred("Razorpay does not list the account's stakeholder yet") from refusal
             stakeholder = existing.items[0]
         return result_of(call, accounts=[AccountFact(id=call.account_id, stakeholder_id=stakeholder.id)])
+
+    async def correct_kyc(self, payee_key: str, call: calls.CorrectKyc) -> CallResult:
+        """Sends only what Razorpay does not hold, so a repeat changes nothing and a review cannot lock it out."""
+        profile, path = await self._profile(call.profile_ref), f"/v2/accounts/{call.account_id}"
+        product_path = f"{path}/products/{call.product_id}"
+        try:
+            await self._amend(path, _account_body(payee_key, profile))
+            await self._amend(f"{path}/stakeholders/{call.stakeholder_id}", _stakeholder_body(profile))
+        except Refused as refusal:
+            if not (refusal.says(_LOCKED) and call.product_id):
+                raise
+            product = await self._razorpay.get(product_path, Product)
+            if product.activation_status not in ("under_review", "activated"):
+                raise
+            return result_of(call, "blocked", _IN_REVIEW, accounts=[product.fact()])
+        facts = [(await self._razorpay.get(product_path, Product)).fact()] if call.product_id else []
+        return result_of(call, accounts=facts)
+
+    async def _amend(self, path: str, ours: dict[str, Any]) -> None:
+        held = await self._razorpay.get(path, dict[str, Any])
+        if isinstance(phone := held.get("phone"), str):
+            held["phone"] = phone.removeprefix("+91")
+        if changes := {
+            name: ours[name] for name in _CORRECTABLE if name in ours and _differs(ours[name], held.get(name))
+        }:
+            await self._razorpay.patch(path, changes, Entity)
 
     async def request_product(self, _: str, call: calls.RequestProduct) -> CallResult:
         body = {"product_name": "route", "tnc_accepted": True}
@@ -83,12 +110,14 @@ class AccountCalls:
         try:
             product = await self._razorpay.patch(path, body, _ConfiguredProduct)
         except Refused as refusal:
-            if not refusal.says("locked for editing"):
+            if not refusal.says(_LOCKED):
                 raise
             product = await self._razorpay.get(path, _ConfiguredProduct)
             held = getattr(product.active_configuration, "settlements", None)
             if not isinstance(held, dict) or any(held.get(name) != value for name, value in ours.items()):
-                raise
+                if product.activation_status != "under_review":
+                    raise
+                return result_of(call, "blocked", _IN_REVIEW, accounts=[product.fact()])
         return result_of(call, accounts=[product.fact()])
 
     async def fetch_account(self, _: str, call: calls.FetchAccount) -> CallResult:
@@ -98,6 +127,18 @@ class AccountCalls:
             product = (await self._razorpay.get(f"{path}/products/{call.product_id}", Product)).fact()
             fact = msgspec.structs.replace(product, id=fact.id, suspended=fact.suspended)
         return result_of(call, accounts=[fact])
+
+
+def _differs(ours: object, held: object) -> bool:
+    """Razorpay adds fields of its own, and gives some digits back as numbers."""
+    if isinstance(ours, dict):
+        return not isinstance(held, dict) or any(_differs(value, held.get(name)) for name, value in ours.items())
+    return ours != str(held)
+
+
+def _stakeholder_body(profile: Profile) -> dict[str, Any]:
+    kyc = {"kyc": {"pan": profile.pan}} if profile.pan else {}
+    return {"name": profile.contact_name, "email": profile.email, **kyc}
 
 
 def _account_body(payee_key: str, profile: Profile) -> dict[str, Any]:

@@ -10,6 +10,7 @@ from splitroute_simulator.config import Seconds
 from splitroute_simulator.disputes import Complaint, DisputeStep
 from splitroute_simulator.entities import ActivationStatus
 from splitroute_simulator.faults import Fault
+from splitroute_simulator.objections import KycField
 from splitroute_simulator.protocol import Refusal
 from splitroute_simulator.runtime import Runtime
 
@@ -34,6 +35,11 @@ class DisputeChange(msgspec.Struct, forbid_unknown_fields=True):
     status: DisputeStep
 
 
+class Objection(msgspec.Struct, forbid_unknown_fields=True):
+    email: str
+    field: KycField
+
+
 class Control:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
@@ -54,6 +60,7 @@ class Control:
             web.post("/simulator/clock", self.advance_clock),
             web.put("/simulator/balance", self.set_balance),
             web.post("/simulator/accounts/{id}/activation", self.set_activation),
+            web.post("/simulator/objections", self.object_to),
         ]
 
     async def pay(self, request: web.Request) -> web.Response:
@@ -104,6 +111,11 @@ class Control:
         change = await _read(request, BalanceChange)
         self._razorpay.set_balance(change.balance, self._runtime.now(), change.account)
         return _reply(change)
+
+    async def object_to(self, request: web.Request) -> web.Response:
+        objection = await _read(request, Objection)
+        self._razorpay.object_to(objection.email, objection.field, self._runtime.now())
+        return _reply(objection)
 
     async def set_activation(self, request: web.Request) -> web.Response:
         change = await _read(request, ActivationChange)

@@ -152,6 +152,7 @@ class Account(Entity, kw_only=True):
     balance: int = 0
     stakeholder: Json | None = None
     product: Product | None = None
+    refused_values: Json = {}  # By field: what a review has objected to.
 
     @property
     def activation_status(self) -> ActivationStatus | None:

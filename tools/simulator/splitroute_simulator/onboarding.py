@@ -1,6 +1,6 @@
 """How a linked account gets from `needs_clarification` to `activated`, and how it is shown on the way."""
 
-from splitroute_simulator import shapes
+from splitroute_simulator import objections, shapes
 from splitroute_simulator.entities import Account, ActivationStatus, Product
 from splitroute_simulator.protocol import Json
 from splitroute_simulator.world import World
@@ -22,15 +22,25 @@ def review_if_complete(world: World, account: Account) -> None:
 
 
 def finish_review(world: World, account_id: str) -> None:
-    status: ActivationStatus = "activated" if world.switches.bank_check_passes else "needs_clarification"
-    set_status(world, world.state.accounts[account_id], status)
+    account = world.state.accounts[account_id]
+    objections.raise_waiting(world, account)
+    passes = world.switches.bank_check_passes and not objections.standing(account)
+    set_status(world, account, "activated" if passes else "needs_clarification")
+
+
+def object_to(world: World, email: str, field: objections.KycField) -> None:
+    """An account that is active is queried at once. Any other, even one not yet opened, at its next review."""
+    world.state.objections_by_email.setdefault(email.lower(), []).append(field)
+    account_id = world.state.account_id_by_email.get(email.lower())
+    if account_id and world.state.accounts[account_id].activation_status == "activated":
+        finish_review(world, account_id)
 
 
 def set_status(world: World, account: Account, status: ActivationStatus, *, webhook: bool = True) -> None:
     world.cancel("finish_review", account.id)
     product = ensure_product(world, account)
     product.activation_status = status
-    product.bank_check_failed = status == "needs_clarification"
+    product.bank_check_failed = status == "needs_clarification" and not objections.standing(account)
     if not webhook or status == "requested":
         return
     if status == "suspended":
@@ -89,6 +99,9 @@ def _requirements(account: Account, product: Product) -> list[Json]:
         wanted.append(("name", stakeholders_url, "field_missing"))
     if account.details["business_type"] == "individual" and not (account.stakeholder or {}).get("kyc"):
         wanted.append(("kyc.pan", stakeholders_url, "field_missing"))
+    for field in objections.standing(account):
+        url = stakeholders_url if field in objections.STAKEHOLDER_FIELDS else f"/accounts/{account.id}"
+        wanted.append((field, product_url if field.startswith("settlements.") else url, "needs_clarification"))
     return [
         {"field_reference": field, "resolution_url": url, "reason_code": reason, "status": "required"}
         for field, url, reason in wanted

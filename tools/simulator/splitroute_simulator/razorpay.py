@@ -14,6 +14,7 @@ from splitroute_simulator.config import Config, Switches
 from splitroute_simulator.disputes import Complaint, DisputeStep
 from splitroute_simulator.entities import ActivationStatus
 from splitroute_simulator.faults import Fault
+from splitroute_simulator.objections import KycField
 from splitroute_simulator.protocol import Json, Refusal, Request, Response
 from splitroute_simulator.webhooks import Delivery
 from splitroute_simulator.world import State, World
@@ -152,6 +153,11 @@ class Razorpay:
         account = find_account(self._world, account_id)
         onboarding.set_status(self._world, account, status, webhook=webhook)
         return records.account_record(self._world, account)
+
+    def object_to(self, email: str, field: KycField, now: float) -> None:
+        """The account with this email fails its review until that field changes."""
+        self.advance(now)
+        onboarding.object_to(self._world, email, field)
 
     def records(self, now: float) -> Json:
         self.advance(now)

@@ -83,6 +83,7 @@ class State(msgspec.Struct, kw_only=True):
     order_ids_by_receipt: dict[str, list[str]] = {}
     authorized_payment_by_order: dict[str, str] = {}
     account_id_by_email: dict[str, str] = {}
+    objections_by_email: dict[str, list[str]] = {}  # Fields that the account's next review will refuse.
     dispute_ids_by_payment: dict[str, list[str]] = {}
     refund_keys: dict[str, KeyUse] = {}
     transfer_keys: dict[str, KeyUse] = {}

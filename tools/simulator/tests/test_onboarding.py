@@ -84,3 +84,34 @@ def test_the_stricter_onboarding_switches(merchant, restaurant):
     assert "locked" in merchant.refusal("PATCH", product, merchant.bank_body(account_number="333344445555"))
     echo = merchant.get(f"/v2/accounts/{restaurant}")
     assert (echo["phone"], echo["business_type"]) == ("+919000000001", "not_yet_registered")
+
+
+def test_an_objection_stands_until_its_own_field_changes(merchant):
+    merchant.razorpay.object_to("Kitchen@example.com", "kyc.pan", merchant.now)
+    account_id, product = merchant.request_product("kitchen@example.com")
+    account = f"/v2/accounts/{account_id}"
+    stakeholder = f"{account}/stakeholders/{merchant.records()['accounts'][0]['stakeholders'][0]['id']}"
+    merchant.call("PATCH", product, merchant.bank_body())
+    assert "locked" in merchant.refusal("PATCH", account, {"contact_name": "Another Name"})
+    merchant.wait()
+
+    merchant.call("PATCH", stakeholder, {"name": "Another Name"})
+    merchant.call("PATCH", product, merchant.bank_body())
+    assert [item["field_reference"] for item in merchant.get(product)["requirements"]] == ["kyc.pan"]
+
+    assert "pan" in merchant.refusal("PATCH", stakeholder, {"kyc": {"pan": "AAACA0000A"}})
+    assert merchant.call("PATCH", stakeholder, {"kyc": {"pan": "BBBPB1111B"}})["name"] == "Another Name"
+    merchant.wait()
+    assert merchant.get(product)["activation_status"] == "activated"
+    assert "locked" in merchant.refusal("PATCH", stakeholder, {"name": "A Third Name"})
+
+
+def test_an_update_keeps_what_it_does_not_name_and_cannot_change_the_email_or_type(merchant):
+    account = f"/v2/accounts/{merchant.request_product()[0]}"
+    expected = merchant.get(account)
+    expected["profile"]["addresses"]["registered"]["city"] = "Mysuru"
+
+    for name, value in (("email", "other@example.com"), ("business_type", "llp")):
+        assert merchant.refusal("PATCH", account, {name: value}) == f"{name} is/are not required and should not be sent"
+    assert "between 4 and 200" in merchant.refusal("PATCH", account, {"legal_business_name": "A"})
+    assert merchant.call("PATCH", account, {"profile": {"addresses": {"registered": {"city": "Mysuru"}}}}) == expected

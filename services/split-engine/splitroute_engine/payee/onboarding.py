@@ -1,4 +1,4 @@
-"""Razorpay's four onboarding calls, and keeping in step with the account afterwards."""
+"""Razorpay's four onboarding calls, corrections to what they sent, and keeping in step with the account afterwards."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -7,11 +7,19 @@ from msgspec.structs import replace
 
 from splitroute_engine import work
 from splitroute_engine.payee import bank_change
-from splitroute_engine.payee.standing import has_our_bank
+from splitroute_engine.payee.standing import correction_is_due, has_our_bank
 from splitroute_engine.payee.state import Payee
 from splitroute_engine.turn import Refusal, Turn
 from splitroute_engine.work import Need
-from splitroute_schemas.calls import CallResult, CreateAccount, CreateStakeholder, FetchAccount, RequestProduct, SetBank
+from splitroute_schemas.calls import (
+    CallResult,
+    CorrectKyc,
+    CreateAccount,
+    CreateStakeholder,
+    FetchAccount,
+    RequestProduct,
+    SetBank,
+)
 from splitroute_schemas.commands import PutPayee, RetryOnboarding
 from splitroute_schemas.facts import AccountFact
 from splitroute_schemas.news import GatewayNews
@@ -19,6 +27,8 @@ from splitroute_schemas.policy import DAY_MS, HOUR_MS
 
 _CREATE_ACCOUNT = "create_account"
 _ADOPT_ACCOUNT = "adopt_account"
+_REQUEST_PRODUCT = "request_product"
+_CORRECT_KYC = "correct_kyc"
 _SET_BANK = "set_bank"
 _FOLLOW_CUE = "follow_cue"
 _WATCH = "watch_account"
@@ -38,6 +48,11 @@ def put(turn: Turn[Payee], command: PutPayee) -> None:
     if payee.was_active:
         name = details.name or before.name
         details = replace(details, name=name, bank_ref=before.bank_ref, bank_last4=before.bank_last4)
+    # A call in flight may yet change what Razorpay holds, so even a return to earlier details must be sent.
+    if details.profile_ref != before.profile_ref:
+        payee.sent_profile_ref = ""
+    if details.bank_ref != before.bank_ref:
+        payee.sent_bank_ref = ""
     if payee.sequence == 0 or details != before:
         payee.details, payee.policy, payee.refusal = details, command.policy, ""
         turn.emit("payee_changed" if payee.sequence else "payee_registered")
@@ -79,19 +94,21 @@ def apply_result(turn: Turn[Payee], result: CallResult) -> None:
         bank_change.concluded(turn, result)
     elif result.outcome == "refused" and concluded.kind not in (_WATCH, _FOLLOW_CUE):
         payee.refusal = result.error
+    for fact in result.accounts:
+        _observe(turn, fact, concluded.kind)
     if result.outcome != "done":
         return
-    if concluded.kind == _SET_BANK:
+    if concluded.kind in (_CREATE_ACCOUNT, _CORRECT_KYC):
+        payee.sent_profile_ref = concluded.subject
+    elif concluded.kind == _SET_BANK:
         payee.sent_bank_ref = concluded.subject
     elif concluded.kind == _FOLLOW_CUE:
         payee.cues_followed = int(concluded.subject)
-    for fact in result.accounts:
-        _observe(turn, fact, concluded.kind)
 
 
 def needs(payee: Payee) -> Iterator[Need]:
     fetch = partial(FetchAccount, account_id=payee.account_id, product_id=payee.product_id)
-    if step := _next_step(payee) or bank_change.need(payee):
+    if step := _correction(payee) or _next_step(payee) or bank_change.need(payee):
         yield step
     elif payee.product_id and payee.cues > payee.cues_followed:
         yield Need(_FOLLOW_CUE, str(payee.cues), fetch)
@@ -102,6 +119,21 @@ def needs(payee: Payee) -> Iterator[Need]:
 
 def _is_in_order(payee: Payee) -> bool:
     return payee.activation_status == "activated" and not payee.suspended
+
+
+def _correction(payee: Payee) -> Need | None:
+    # The product's id comes only in the answer to its request, so that call is never abandoned.
+    requesting = not payee.product_id and any(w.kind == _REQUEST_PRODUCT and w.dispatch_id for w in payee.work)
+    if payee.refusal or requesting or not correction_is_due(payee):
+        return None
+    correct = partial(
+        CorrectKyc,
+        account_id=payee.account_id,
+        stakeholder_id=payee.stakeholder_id,
+        product_id=payee.product_id,
+        profile_ref=payee.details.profile_ref,
+    )
+    return Need(_CORRECT_KYC, payee.details.profile_ref, correct)
 
 
 def _next_step(payee: Payee) -> Need | None:
@@ -124,8 +156,8 @@ def _next_step(payee: Payee) -> Need | None:
         create = partial(CreateStakeholder, account_id=account_id, profile_ref=profile_ref)
         return Need("create_stakeholder", profile_ref, create)
     if not payee.product_id:
-        return Need("request_product", account_id, partial(RequestProduct, account_id=account_id))
-    if not has_our_bank(payee):
+        return Need(_REQUEST_PRODUCT, account_id, partial(RequestProduct, account_id=account_id))
+    if not has_our_bank(payee) and payee.activation_status != "under_review":
         set_bank = partial(SetBank, account_id=account_id, product_id=payee.product_id, profile_ref=profile_ref)
         return Need(_SET_BANK, details.bank_ref, set_bank)
     return None
@@ -145,3 +177,5 @@ def _observe(turn: Turn[Payee], fact: AccountFact, kind: str) -> None:
     if fact.product_id:
         payee.product_id = fact.product_id
         payee.activation_status, payee.requirements = fact.activation_status, fact.requirements
+    if payee.was_active and _is_in_order(payee):
+        payee.refusal = ""  # of a correction that Razorpay no longer needs

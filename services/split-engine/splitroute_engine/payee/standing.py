@@ -12,6 +12,18 @@ def has_our_bank(payee: Payee) -> bool:
     return payee.sent_bank_ref != "" and payee.sent_bank_ref == payee.details.bank_ref
 
 
+def correction_is_due(payee: Payee) -> bool:
+    """Razorpay takes corrections only between reviews. An adopted account's details were never ours to send."""
+    details = payee.details
+    return (
+        payee.stakeholder_id != ""
+        and payee.sent_profile_ref != details.profile_ref
+        and payee.activation_status in ("", "requested", "needs_clarification")
+        and details.approved
+        and not (details.problem or details.adopt_account_id or payee.suspended)
+    )
+
+
 def status_of(payee: Payee, now_ms: int) -> tuple[AccountStatus, str]:
     """The status, and what stands in the way of `active`."""
     if payee.suspended or payee.activation_status == "suspended":
@@ -21,10 +33,11 @@ def status_of(payee: Payee, now_ms: int) -> tuple[AccountStatus, str]:
         return ("active", "") if now_ms >= payee.usable_from_ms else ("pending", cooling)
     if payee.refusal:
         return "rejected", payee.refusal
-    if payee.details.problem and not payee.was_active:
+    is_queried = payee.activation_status == "needs_clarification"
+    if payee.details.problem and (is_queried or not payee.was_active):
         return "action_required", payee.details.problem
     # Before the bank details are sent, "needs clarification" is only Razorpay asking for them.
-    if payee.activation_status == "needs_clarification" and has_our_bank(payee):
+    if is_queried and has_our_bank(payee) and not correction_is_due(payee):
         return "action_required", "; ".join(payee.requirements)[:255] or "Razorpay needs clarification"
     return ("pending", payee.last_error) if payee.details.approved or payee.account_id else ("unlinked", "")
 
@@ -51,6 +64,9 @@ def standing(payee: Payee, now_ms: int) -> PayeeAccount:
         bank_change=_bank_change(payee, now_ms),
         last_error=obstacle,
         profile_ref=details.profile_ref,
+        bank_ref=details.bank_ref,
+        adopt_account_id=details.adopt_account_id,
+        adopt_product_id=details.adopt_product_id,
         updated_ms=payee.published.updated_ms if payee.published else 0,
     )
 

@@ -31,6 +31,7 @@ class Payee(Subject, kw_only=True):
     usable_from_ms: int = 0
     stakeholder_id: str = ""
     product_id: str = ""
+    sent_profile_ref: str = ""
     sent_bank_ref: str = ""
     activation_status: str = ""
     suspended: bool = False

@@ -94,7 +94,7 @@ def find_account(world: World, account_id: str) -> Account:
 
 def create(world: World, call: Call) -> Json:
     body = call.parse(NewAccount)
-    details = _checked_details(body)
+    details = checked_details(body)
     if existing_id := world.state.account_id_by_email.get(body.email.lower()):
         raise Refusal(f"Merchant email already exists for account - {existing_id.removeprefix('acc_')}", field="email")
     account = Account(id=world.new_id("acc_"), created_at=world.now, notes=body.notes, details=details)
@@ -110,11 +110,9 @@ def fetch(world: World, call: Call) -> Json:
 def create_stakeholder(world: World, call: Call) -> Json:
     account = find_account(world, call.ids[0])
     body = call.parse(NewStakeholder)
-    check_notes(body.notes)
     if account.stakeholder is not None:
         raise Refusal("Stakeholders cannot be more than one for Route product.")
-    if body.kyc and not _is_personal(body.kyc.pan):
-        raise Refusal("The pan field is invalid.", field="kyc.pan")
+    check_stakeholder(body)
     account.stakeholder = {
         "id": world.new_id("sth_"),
         "entity": "stakeholder",
@@ -131,7 +129,13 @@ def list_stakeholders(world: World, call: Call) -> Json:
     return shapes.collection([stakeholder] if stakeholder else [])
 
 
-def _checked_details(body: NewAccount) -> Json:
+def check_stakeholder(body: NewStakeholder) -> None:
+    check_notes(body.notes)
+    if body.kyc and not _is_personal(body.kyc.pan):
+        raise Refusal("The pan field is invalid.", field="kyc.pan")
+
+
+def checked_details(body: NewAccount) -> Json:
     if body.business_type not in BUSINESS_TYPES:
         raise Refusal(f"Invalid business type: {body.business_type}", field="business_type")
     if not re.fullmatch(r"\+?[0-9]{8,15}", str(body.phone)):

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from splitroute_simulator.api import (
     accounts,
+    corrections,
     direct_transfers,
     disputes,
     orders,
@@ -45,6 +46,9 @@ HANDLERS: dict[str, Callable[[World, Call], Json]] = {
     "GET /v2/accounts/{id}": accounts.fetch,
     "POST /v2/accounts/{id}/stakeholders": accounts.create_stakeholder,
     "GET /v2/accounts/{id}/stakeholders": accounts.list_stakeholders,
+    "PATCH /v2/accounts/{id}": corrections.update_account,
+    "GET /v2/accounts/{id}/stakeholders/{id}": corrections.fetch_stakeholder,
+    "PATCH /v2/accounts/{id}/stakeholders/{id}": corrections.update_stakeholder,
     "POST /v2/accounts/{id}/products": products.create,
     "GET /v2/accounts/{id}/products/{id}": products.fetch,
     "PATCH /v2/accounts/{id}/products/{id}": products.update,
