@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from splitroute_cli.reporting import Report, command
 from splitroute_cli.services import SERVICES
 
 _PORT = click.IntRange(1, 65535)
@@ -76,11 +77,14 @@ def simulator(**options: Any) -> None:
     run(host="127.0.0.1", **options)
 
 
-@click.command()
+@command("resume 1042", "resume drivers/7 --drop-first")
 @click.argument("key")
 @click.option("--drop-first", is_flag=True, help="Drop the input that failed, and apply those behind it.")
-def resume(key: str, drop_first: bool) -> None:
-    """Apply the parked inputs of KEY: an order's id, or a payee such as drivers/7."""
+def resume(key: str, drop_first: bool) -> Report:
+    """Apply the parked inputs of KEY: an order's id, or a payee such as drivers/7.
+
+    It writes to Kafka with the services' settings, so it works while the API is away.
+    """
     import uvloop
 
     from splitroute_cli.resume import send_resume
@@ -88,7 +92,8 @@ def resume(key: str, drop_first: bool) -> None:
     if not key.strip():
         raise click.BadParameter("it is empty", param_hint="KEY")
     uvloop.run(send_resume(key, drop_first))
-    click.echo(f"Asked the engine to resume {key}. If an input fails again, there will be a new alert.")
+    asked = f"Asked the engine to resume {key}. If an input fails again, there will be a new alert."
+    return Report({"key": key.strip(), "drop_first": drop_first}, [asked])
 
 
 COMMANDS = (serve, migrate, dev, demo, simulator, resume)
