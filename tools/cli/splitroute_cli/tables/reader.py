@@ -1,0 +1,95 @@
+"""A file's rows, by the names of their columns."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+from splitroute_cli.tables.grid import Grid, UnreadableTable
+from splitroute_cli.tables.header import Column, Header, HeaderFinder
+from splitroute_cli.tables.text import text_grids
+
+FILE_BYTES_MAX = 64 * 2**20
+ROWS_MAX = 200_000
+
+_ZIP, _OLD_OFFICE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+_NOTHING = frozenset(("", "-", "--", "\u2013", "\u2014", "n/a", "na", "nil", "null", "none", "nan", "\\n"))
+_FORMULA_ERRORS = frozenset(("#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!", "#SPILL!", "#ERROR!"))
+
+
+class Row(NamedTuple):
+    """`cells` leaves out the empty ones. A workbook's may be a `NumberCell` or a `DateCell`.
+
+    A row with a `problem` cannot be trusted.
+    """
+
+    number: int
+    cells: dict[str, str]
+    problem: str
+
+
+class Table(NamedTuple):
+    sheet: str | None
+    headings: dict[str, str]  # by column
+    ignored_headings: list[str]
+    rows: Iterator[Row]
+
+
+@contextmanager
+def read_table(
+    path: Path,
+    columns: Sequence[Column],
+    *,
+    encoding: str = "utf-8-sig",
+    sheet: str | None = None,
+    headings: Mapping[str, str] | None = None,
+) -> Iterator[Table]:
+    """`UnreadableTable` can also come from `rows`, so read them all before acting on any."""
+    finder = HeaderFinder(columns, headings or {})
+    with ExitStack() as files:
+        header = finder.find(_grids(path, encoding, sheet, files))
+        named = list(zip(header.names, header.cells, strict=True))
+        yield Table(
+            sheet=header.grid.sheet,
+            headings={name: heading for name, heading in named if name},
+            ignored_headings=[heading for name, heading in named if heading and not name],
+            rows=_rows(header),
+        )
+
+
+def _grids(path: Path, encoding: str, sheet: str | None, files: ExitStack) -> list[Grid]:
+    if not path.is_file():
+        raise UnreadableTable(f"{path} is not an ordinary file: save it as one")
+    if not 0 < (size := path.stat().st_size) <= FILE_BYTES_MAX:
+        raise UnreadableTable(
+            f"the file is over {FILE_BYTES_MAX // 2**20} MiB: split it" if size else "the file is empty"
+        )
+    with path.open("rb") as file:
+        signature = file.read(len(_ZIP))
+    if signature == _OLD_OFFICE:
+        raise UnreadableTable("the file is an old XLS workbook, or has a password: save it as XLSX with none")
+    if signature == _ZIP:
+        from splitroute_cli.tables.workbook import workbook_grids
+
+        return workbook_grids(path, sheet, files)
+    if sheet is not None:
+        raise UnreadableTable("the file is not a workbook, so leave out --sheet")
+    return text_grids(path, encoding, files)
+
+
+def _rows(header: Header) -> Iterator[Row]:
+    places = [(place, name) for place, name in enumerate(header.names) if name]
+    is_text, count = header.grid.sheet is None, 0
+    width = max(place for place, heading in enumerate(header.cells, 1) if heading)
+    for number, cells, problem in header.grid.lines:
+        if not any(cells) or cells == header.cells:
+            continue
+        if (count := count + 1) > ROWS_MAX:
+            raise UnreadableTable(f"the file has over {ROWS_MAX:,} rows: split it")
+        named = {name: cells[at] for at, name in places if at < len(cells) and cells[at].lower() not in _NOTHING}
+        if is_text and any(cells[width:]):
+            problem = problem or "it has more cells than the header: put quotes around a cell that holds the separator"
+        if not _FORMULA_ERRORS.isdisjoint(named.values()):
+            name = next(name for name, cell in named.items() if cell in _FORMULA_ERRORS)
+            problem = problem or f"{name} holds a formula's error, {named[name]}"
+        yield Row(number, named, problem)
