@@ -1,0 +1,10 @@
+"""The result of one check."""
+
+from typing import Literal, NamedTuple
+
+
+class Check(NamedTuple):
+    name: str
+    status: Literal["ok", "warning", "failed", "skipped"]
+    found: str
+    advice: str = ""
