@@ -26,6 +26,7 @@ class Switches(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
     transfer_retry_after_refund: bool = True
     direct_transfers: bool = True
     direct_transfer_outcome: Literal["processed", "pending", "fail_later"] = "processed"
+    transfer_key_clash_status: Literal[400, 409] = 400
 
     reverse_all: Literal["what_it_can", "payment_transfers_only", "nothing", "all_or_refuse"] = "what_it_can"
     instant_refunds: bool = True
@@ -35,6 +36,16 @@ class Switches(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
 
     gst_rounding: GstRounding = "each_half"
     instant_refund_fee_paise: Paise = 0  # Before GST.
+
+    daily_settlements: bool = False
+    settlement_reserve_paise: Paise = 0
+    settlement_delay_s: Seconds = 0.0
+    settlement_failure_rate: Rate = 0.0
+    settlement_event_account: Literal["recipient", "platform"] = "recipient"
+    reversal_row_type: Literal["reversal", "transfer", "adjustment"] = "reversal"
+
+    list_order: Literal["newest_first", "oldest_first"] = "newest_first"
+    list_bounds: Literal["inclusive", "exclusive", "from_only", "to_only"] = "inclusive"
 
     active_bank_editable: bool = True
     repeated_product_request: Literal["return_existing", "refuse"] = "return_existing"

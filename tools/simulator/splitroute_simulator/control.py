@@ -6,7 +6,7 @@ import msgspec
 from aiohttp import web
 
 from splitroute_simulator.checkout import Attempt
-from splitroute_simulator.config import Seconds
+from splitroute_simulator.config import Paise, Seconds
 from splitroute_simulator.disputes import Complaint, DisputeStep
 from splitroute_simulator.entities import ActivationStatus
 from splitroute_simulator.faults import Fault
@@ -40,6 +40,16 @@ class Objection(msgspec.Struct, forbid_unknown_fields=True):
     field: KycField
 
 
+class SettlementRun(msgspec.Struct, forbid_unknown_fields=True):
+    due_only: bool = False
+    reserve_paise: Paise | None = None
+
+
+class Adjustment(msgspec.Struct, forbid_unknown_fields=True):
+    amount: int
+    description: str
+
+
 class Control:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
@@ -52,6 +62,9 @@ class Control:
             web.post("/simulator/refunds/{id}/fail", self.fail_refund),
             web.post("/simulator/payments/{id}/dispute", self.open_dispute),
             web.post("/simulator/disputes/{id}/status", self.move_dispute),
+            web.post("/simulator/settlements", self.settle),
+            web.post("/simulator/settlements/{id}/fail", self.fail_settlement),
+            web.post("/simulator/adjustments", self.adjust),
             web.get("/simulator/records", self.records),
             web.get("/simulator/switches", self.switches),
             web.patch("/simulator/switches", self.set_switches),
@@ -80,6 +93,19 @@ class Control:
     async def move_dispute(self, request: web.Request) -> web.Response:
         change = await _read(request, DisputeChange)
         return _reply(self._razorpay.move_dispute(request.match_info["id"], change.status, self._runtime.now()))
+
+    async def settle(self, request: web.Request) -> web.Response:
+        run = await _read(request, SettlementRun)
+        return _reply(
+            self._razorpay.settle(self._runtime.now(), due_only=run.due_only, reserve_paise=run.reserve_paise)
+        )
+
+    async def fail_settlement(self, request: web.Request) -> web.Response:
+        return _reply(self._razorpay.fail_settlement(request.match_info["id"], self._runtime.now()))
+
+    async def adjust(self, request: web.Request) -> web.Response:
+        adjustment = await _read(request, Adjustment)
+        return _reply(self._razorpay.adjust(adjustment.amount, adjustment.description, self._runtime.now()))
 
     async def records(self, request: web.Request) -> web.Response:
         return _reply(self._razorpay.records(self._runtime.now()))

@@ -64,6 +64,8 @@ class Transfer(Entity, kw_only=True):
     released_at: float | None = None
     release_calls: int = 0
     reversal_ids: list[str] = []
+    settlement_id: str | None = None
+    settled: bool = False
 
     @property
     def from_order(self) -> bool:
@@ -128,6 +130,15 @@ class Movement(msgspec.Struct, gc=False, omit_defaults=True):
     payment_id: str | None = None
     dispute_id: str | None = None
     description: str | None = None
+
+
+class Settlement(Entity, kw_only=True):
+    amount: int
+    recipient: str | None  # The linked account that it pays, or none for the platform.
+    status: Literal["created", "processed", "failed"] = "created"
+    utr: str | None = None
+    movements: list[Movement] = []  # The platform's.
+    transfer_ids: list[str] = []  # A linked account's, oldest first.
 
 
 class KeyUse(msgspec.Struct):

@@ -5,14 +5,14 @@ from typing import Self
 
 import msgspec
 
-from splitroute_simulator import checkout, disputes, onboarding, records, refunds, shapes, transfers
+from splitroute_simulator import checkout, disputes, onboarding, records, refunds, settlements, shapes, transfers
 from splitroute_simulator.api.accounts import find_account
 from splitroute_simulator.api.dispatch import dispatch
 from splitroute_simulator.api.routes import HANDLERS, name_route
 from splitroute_simulator.checkout import Attempt, Checkout
 from splitroute_simulator.config import Config, Switches
 from splitroute_simulator.disputes import Complaint, DisputeStep
-from splitroute_simulator.entities import ActivationStatus
+from splitroute_simulator.entities import ActivationStatus, Movement
 from splitroute_simulator.faults import Fault
 from splitroute_simulator.objections import KycField
 from splitroute_simulator.protocol import Json, Refusal, Request, Response
@@ -26,6 +26,8 @@ _JOBS: dict[str, Callable[[World, str], None]] = {
     "lift_hold": transfers.lift_hold,
     "finish_refund": refunds.finish,
     "finish_review": onboarding.finish_review,
+    "settle_daily": settlements.run_daily,
+    "finish_settlement": settlements.finish,
 }
 
 
@@ -83,6 +85,33 @@ class Razorpay:
         self.advance(now)
         return shapes.dispute(disputes.move(self._world, dispute_id, status))
 
+    def settle(self, now: float, *, due_only: bool = False, reserve_paise: int | None = None) -> list[Json]:
+        """Settle at once all that is not on hold, or only what has waited out the cycle. The platform's comes first."""
+        self.advance(now)
+        reserve = self.switches.settlement_reserve_paise if reserve_paise is None else reserve_paise
+        made = settlements.settle(self._world, due_only=due_only, reserve=reserve)
+        self.advance(now)
+        return [records.settlement_record(settlement) for settlement in made]
+
+    def fail_settlement(self, settlement_id: str, now: float) -> Json:
+        """The bank returns a settlement, even one that was reported as processed."""
+        self.advance(now)
+        settlement = settlements.find(self._world, settlement_id)
+        settlements.fail(self._world, settlement)
+        return records.settlement_record(settlement)
+
+    def adjust(self, amount_paise: int, description: str, now: float) -> Json:
+        """Razorpay credits the platform, or debits it if negative. Only the settlement report tells of it."""
+        self.advance(now)
+        if not amount_paise:
+            raise Refusal("An adjustment cannot be zero.", field="amount")
+        world = self._world
+        movement = Movement("adjustment", world.new_id("adj_"), world.now, amount_paise, description=description)
+        world.move(movement)
+        adjustment = {"id": movement.entity_id, "amount": amount_paise, "description": description}
+        world.state.adjustments.append(adjustment)
+        return adjustment
+
     def advance(self, now: float) -> None:
         """Do the work due by `now`, each piece at its own time."""
         state = self._world.state
@@ -124,6 +153,7 @@ class Razorpay:
             self._world.state.switches = msgspec.convert({**msgspec.structs.asdict(self.switches), **changes}, Switches)
         except msgspec.ValidationError as error:
             raise Refusal(str(error)) from error
+        self._world.expect_settlement()
 
     def add_fault(self, fault: Fault) -> None:
         method, _, path = fault.route.partition(" ")
@@ -147,11 +177,13 @@ class Razorpay:
             state.balance = balance_paise
         else:
             find_account(self._world, account_id).balance = balance_paise
+        self._world.expect_settlement()
 
     def set_activation(self, account_id: str, status: ActivationStatus, now: float, *, webhook: bool = True) -> Json:
         self.advance(now)
         account = find_account(self._world, account_id)
         onboarding.set_status(self._world, account, status, webhook=webhook)
+        self._world.expect_settlement()
         return records.account_record(self._world, account)
 
     def object_to(self, email: str, field: KycField, now: float) -> None:

@@ -1,7 +1,7 @@
 """The whole truth, without list lag, for a test to compare its own books with."""
 
 from splitroute_simulator import onboarding, shapes
-from splitroute_simulator.entities import Account
+from splitroute_simulator.entities import Account, Settlement
 from splitroute_simulator.protocol import Json
 from splitroute_simulator.world import World
 
@@ -25,11 +25,18 @@ def all_records(world: World) -> Json:
         "refund_fees": {refund.id: refund.fee for refund in refunds if refund.fee},
         "automatic_refunds": [shapes.refund(refund) for refund in refunds if refund.automatic],
         "disputes": [shapes.dispute(dispute) for dispute in state.disputes.by_id.values()],
+        "settlements": [settlement_record(item) for item in state.settlements.by_id.values()],
+        "recipient_settlements": [settlement_record(item) for item in state.recipient_settlements.by_id.values()],
+        "adjustments": list(state.adjustments),
         "accounts": [account_record(world, account) for account in state.accounts.by_id.values()],
         "calls": dict(state.calls),
         "pending_work": len(state.work),
         "pending_webhooks": len(state.outbox.deliveries),
     }
+
+
+def settlement_record(settlement: Settlement) -> Json:
+    return shapes.settlement(settlement) | {"recipient": settlement.recipient}
 
 
 def account_record(world: World, account: Account) -> Json:

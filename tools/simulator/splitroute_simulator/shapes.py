@@ -1,6 +1,6 @@
 """Entities as Razorpay writes them in replies and webhooks."""
 
-from splitroute_simulator.entities import Dispute, Order, Payment, Refund, Reversal, Transfer
+from splitroute_simulator.entities import Dispute, Order, Payment, Refund, Reversal, Settlement, Transfer
 from splitroute_simulator.protocol import Json
 
 # Each way a transfer fails, by `error.reason`. Razorpay documents the first two; the rest stand for its others.
@@ -98,7 +98,7 @@ def payment(payment: Payment) -> Json:
 
 
 def transfer(transfer: Transfer) -> Json:
-    settlement_status = "on_hold" if transfer.on_hold else "pending"
+    unsettled_status = ("on_hold" if transfer.on_hold else "pending") if transfer.with_recipient else None
     return {
         "id": transfer.id,
         "entity": "transfer",
@@ -114,8 +114,8 @@ def transfer(transfer: Transfer) -> Json:
         "linked_account_notes": list(transfer.linked_account_notes),
         "on_hold": transfer.on_hold,
         "on_hold_until": transfer.on_hold_until,
-        "settlement_status": settlement_status if transfer.with_recipient else None,
-        "recipient_settlement_id": None,
+        "settlement_status": "settled" if transfer.settled else unsettled_status,
+        "recipient_settlement_id": transfer.settlement_id,
         "created_at": int(transfer.created_at),
         "processed_at": None if transfer.processed_at is None else int(transfer.processed_at),
         "error": _transfer_error(transfer),
@@ -188,4 +188,17 @@ def dispute(dispute: Dispute) -> Json:
         },
         "phase": dispute.phase,
         "created_at": int(dispute.created_at),
+    }
+
+
+def settlement(settlement: Settlement) -> Json:
+    return {
+        "id": settlement.id,
+        "entity": "settlement",
+        "amount": settlement.amount,
+        "status": settlement.status,
+        "fees": 0,
+        "tax": 0,
+        "utr": settlement.utr,
+        "created_at": int(settlement.created_at),
     }

@@ -56,6 +56,7 @@ def process(world: World, transfer_id: str) -> None:
     transfer.fees, transfer.tax = fee
     world.move(Movement("transfer", transfer.id, world.now, -transfer.amount - transfer.fees, *fee))
     world.state.accounts[transfer.recipient].balance += transfer.amount
+    world.state.unsettled_transfer_ids.append(transfer.id)
     set_hold(world, transfer, on_hold=transfer.on_hold, until=transfer.on_hold_until)
     world.emit("transfer.processed", transfer=shapes.transfer(transfer) | {"settlement_status": None})
 
@@ -83,6 +84,7 @@ def set_hold(world: World, transfer: Transfer, *, on_hold: bool, until: int | No
         transfer.released_at = None
     elif transfer.released_at is None:
         transfer.released_at = world.now
+        world.expect_settlement()
 
     if transfer.on_hold_until is None:
         world.cancel("lift_hold", transfer.id)

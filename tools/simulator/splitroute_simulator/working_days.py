@@ -1,9 +1,11 @@
-"""The bank's calendar: Monday to Friday in IST, with no holidays."""
+"""The bank's calendar: in IST, closed on Sundays and on second and fourth Saturdays. It knows no holidays."""
 
 from datetime import datetime, timedelta, timezone
 
 IST = timezone(timedelta(hours=5, minutes=30))
-_SATURDAY = 5
+SETTLEMENT_HOUR = 9
+
+_SATURDAY, _SUNDAY = 5, 6
 
 
 def in_ist(moment: float) -> datetime:
@@ -21,4 +23,16 @@ def add_working_days(moment: datetime, days: int) -> datetime:
 
 
 def is_working_day(moment: datetime) -> bool:
-    return moment.weekday() < _SATURDAY
+    if moment.weekday() == _SATURDAY:
+        return (moment.day + 6) // 7 not in (2, 4)
+    return moment.weekday() != _SUNDAY
+
+
+def start_of_day(moment: datetime) -> float:
+    return moment.replace(hour=0, minute=0, second=0, microsecond=0).timestamp()
+
+
+def next_settlement_at(now: float) -> float:
+    today = in_ist(now).replace(hour=SETTLEMENT_HOUR, minute=0, second=0, microsecond=0)
+    still_to_come = is_working_day(today) and today.timestamp() > now
+    return (today if still_to_come else add_working_days(today, 1)).timestamp()

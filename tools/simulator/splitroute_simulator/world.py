@@ -21,16 +21,27 @@ from splitroute_simulator.entities import (
     Payment,
     Refund,
     Reversal,
+    Settlement,
     Transfer,
 )
 from splitroute_simulator.faults import Fault
 from splitroute_simulator.protocol import Json, Refusal
 from splitroute_simulator.signatures import sign_webhook
 from splitroute_simulator.webhooks import Delivery, Outbox
+from splitroute_simulator.working_days import next_settlement_at
 
 DAY_S = 86_400.0
 
-Job = Literal["expire_payment", "process_transfer", "retry_transfer", "lift_hold", "finish_refund", "finish_review"]
+Job = Literal[
+    "expire_payment",
+    "process_transfer",
+    "retry_transfer",
+    "lift_hold",
+    "finish_refund",
+    "finish_review",
+    "settle_daily",
+    "finish_settlement",
+]
 EntityT = TypeVar("EntityT", bound=Entity)
 
 _BYTE_TO_ALPHANUMERIC = ((string.ascii_letters + string.digits) * 5)[:256].encode()
@@ -78,6 +89,8 @@ class State(msgspec.Struct, kw_only=True):
     reversals: Table[Reversal] = msgspec.field(default_factory=Table)
     refunds: Table[Refund] = msgspec.field(default_factory=Table)
     disputes: Table[Dispute] = msgspec.field(default_factory=Table)
+    settlements: Table[Settlement] = msgspec.field(default_factory=Table)
+    recipient_settlements: Table[Settlement] = msgspec.field(default_factory=Table)
     accounts: Table[Account] = msgspec.field(default_factory=Table)
 
     order_ids_by_receipt: dict[str, list[str]] = {}
@@ -87,7 +100,9 @@ class State(msgspec.Struct, kw_only=True):
     dispute_ids_by_payment: dict[str, list[str]] = {}
     refund_keys: dict[str, KeyUse] = {}
     transfer_keys: dict[str, KeyUse] = {}
+    adjustments: list[Json] = []  # Those that Razorpay made for no dispute or refund.
     unsettled_movements: list[Movement] = []  # Oldest first.
+    unsettled_transfer_ids: list[str] = []  # Processed, and in no settlement of their recipient's.
 
 
 class World:
@@ -118,6 +133,12 @@ class World:
     def move(self, movement: Movement) -> None:
         self.state.balance += movement.change
         self.state.unsettled_movements.append(movement)
+        self.expect_settlement()
+
+    def expect_settlement(self) -> None:
+        """Make sure that the next daily settlement runs, because it may have something to do."""
+        if self.state.switches.daily_settlements and "settle_daily:" not in self.state.work.tickets:
+            self.state.work.add("settle_daily:", next_settlement_at(self.now))
 
     def emit(self, event: str, **entities: Json) -> None:
         """Send an event about the platform's own account."""

@@ -130,6 +130,8 @@ def merchant():
         - sum(refund["amount"] for refund in records["refunds"] if refund["status"] != "failed")
         - sum(records["refund_fees"].values())
         - sum(dispute["amount_deducted"] for dispute in records["disputes"])
+        + sum(adjustment["amount"] for adjustment in records["adjustments"])
+        - sum(settlement["amount"] for settlement in records["settlements"] if settlement["status"] != "failed")
     )
 
 

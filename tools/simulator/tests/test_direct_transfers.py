@@ -26,6 +26,8 @@ def test_one_key_gives_one_transfer(merchant, payout):
     assert "still in progress" in merchant.refusal("POST", PATH, payout, KEY, status=409)
     merchant.wait()
     assert merchant.call("POST", PATH, dict(reversed(payout.items())), KEY) == first
+    assert "Different request" in merchant.refusal("POST", PATH, payout | {"amount": 100}, KEY)
+    merchant.switch(transfer_key_clash_status=409)
     assert "Different request" in merchant.refusal("POST", PATH, payout | {"amount": 100}, KEY, status=409)
     assert merchant.transfer_statuses() == ["processed"]
 

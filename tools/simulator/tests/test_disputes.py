@@ -39,7 +39,7 @@ def test_an_undecided_dispute_blocks_refunds(merchant, payment_id):
     refund = f"/v1/payments/{payment_id}/refund"
 
     assert dispute["amount"] == 50_000
-    assert dispute["respond_by"] - dispute["created_at"] == 5 * 86_400  # From a Friday to the Wednesday.
+    assert dispute["respond_by"] - dispute["created_at"] == 4 * 86_400  # From a Friday, over a working Saturday.
     assert "ongoing dispute" in merchant.refusal("POST", refund)
     merchant.razorpay.move_dispute(dispute["id"], "won", merchant.now)
     assert merchant.call("POST", refund)["amount"] == 50_000

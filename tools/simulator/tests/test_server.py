@@ -94,9 +94,26 @@ async def test_control_routes_change_the_simulation(client, restaurant):
     assert (records["accounts"][0]["balance"], records["accounts"][0]["status"]) == (7, "suspended")
 
 
+async def test_control_routes_dispute_adjust_and_settle(client):
+    order = await call(client, "POST", "/v1/orders", ORDER)
+    payment_id = (await call(client, "POST", f"/simulator/orders/{order['id']}/pay"))["razorpay_payment_id"]
+    dispute = await call(client, "POST", f"/simulator/payments/{payment_id}/dispute", {"amount": 8000})
+    await call(client, "POST", f"/simulator/disputes/{dispute['id']}/status", {"status": "lost"})
+    await call(client, "POST", "/simulator/adjustments", {"amount": -820, "description": "Correction"})
+
+    assert await call(client, "POST", "/simulator/settlements", {"due_only": True}) == []
+    assert await call(client, "POST", "/simulator/settlements", {"reserve_paise": 10**9}) == []
+    [settlement] = await call(client, "POST", "/simulator/settlements")
+    assert (settlement["amount"], settlement["status"]) == (40_000, "processed")
+    await call(client, "POST", f"/simulator/settlements/{settlement['id']}/fail")
+    assert (await call(client, "GET", f"/v1/settlements/{settlement['id']}"))["status"] == "failed"
+
+
 @pytest.mark.parametrize(
     ("method", "path", "body", "named"),
     [
+        ("POST", "/simulator/disputes/nope/status", {"status": "open"}, "status"),
+        ("POST", "/simulator/settlements", {"reserve_paise": -1}, "reserve_paise"),
         ("PATCH", "/simulator/switches", {"lag": 1, "speed": 2}, "lag, speed"),
         ("PATCH", "/simulator/switches", {"webhook_drop_rate": 2}, "webhook_drop_rate"),
         ("POST", "/simulator/faults", {"route": "POST /v1/order", "kind": "hang"}, "POST /v1/order"),

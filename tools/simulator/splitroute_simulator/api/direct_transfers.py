@@ -27,7 +27,8 @@ def create(world: World, call: Call) -> Json:
     if key is None:
         transfer_id = _transfer(world, call, body)
     elif re.fullmatch(r"[A-Za-z0-9_ -]{4,36}", key):
-        transfer_id = once(world, call, world.state.transfer_keys, key, body, lambda: _transfer(world, call, body))
+        uses, clash_status = world.state.transfer_keys, world.switches.transfer_key_clash_status
+        transfer_id = once(world, call, uses, key, body, lambda: _transfer(world, call, body), clash_status)
     else:
         raise Refusal("The idempotency key must be 4 to 36 letters, digits, hyphens, underscores or spaces.")
     return shapes.transfer(world.state.transfers[transfer_id])

@@ -11,12 +11,22 @@ from splitroute_simulator.protocol import Refusal
 from splitroute_simulator.world import World
 
 
-def once(world: World, call: Call, uses: dict[str, KeyUse], key: str, content: object, make: Callable[[], str]) -> str:
+def once(
+    world: World,
+    call: Call,
+    uses: dict[str, KeyUse],
+    key: str,
+    content: object,
+    make: Callable[[], str],
+    clash_status: int = 409,
+) -> str:
     """The id of what `make` made when the key was first used."""
     fingerprint = hashlib.sha256(msgspec.json.encode(content, order="sorted")).digest()
     if earlier := uses.get(key):
         if earlier.fingerprint != fingerprint:
-            raise Refusal("Different request with the same idempotency key has already been processed.", status=409)
+            raise Refusal(
+                "Different request with the same idempotency key has already been processed.", status=clash_status
+            )
         if world.now < earlier.busy_until:
             raise Refusal("Another request with the same idempotency key is still in progress.", status=409)
         return earlier.entity_id

@@ -11,6 +11,7 @@ from splitroute_simulator.api import (
     payments,
     products,
     refunds,
+    settlements,
     transfers,
 )
 from splitroute_simulator.api.call import Call
@@ -42,6 +43,9 @@ HANDLERS: dict[str, Callable[[World, Call], Json]] = {
     "GET /v1/refunds/{id}": refunds.fetch,
     "GET /v1/disputes": disputes.list_all,
     "GET /v1/disputes/{id}": disputes.fetch,
+    "GET /v1/settlements": settlements.list_all,
+    "GET /v1/settlements/{id}": settlements.fetch,
+    "GET /v1/settlements/recon/combined": settlements.list_report_rows,
     "POST /v2/accounts": accounts.create,
     "GET /v2/accounts/{id}": accounts.fetch,
     "POST /v2/accounts/{id}/stakeholders": accounts.create_stakeholder,
@@ -56,8 +60,11 @@ HANDLERS: dict[str, Callable[[World, Call], Json]] = {
 
 
 def name_route(method: str, path: str) -> tuple[str, list[str]]:
-    """The route's name and the ids in its path. After the version, every second segment is an id."""
-    segments = path.rstrip("/").split("/")
+    """The route's name and the ids in its path. After the version, every second segment is an id, but for the report's."""
+    path = path.rstrip("/")
+    if path == "/v1/settlements/recon/combined":
+        return f"{method} {path}", []
+    segments = path.split("/")
     ids = segments[3::2]
     segments[3::2] = ["{id}"] * len(ids)
     return f"{method} {'/'.join(segments)}", ids

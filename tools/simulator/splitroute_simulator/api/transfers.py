@@ -1,5 +1,7 @@
 """Creating, reading, releasing and reversing transfers."""
 
+from collections.abc import Callable
+
 import msgspec
 
 from splitroute_simulator import shapes, transfers
@@ -58,13 +60,15 @@ def create_from_payment(world: World, call: Call) -> Json:
 
 
 def fetch(world: World, call: Call) -> Json:
-    return shapes.transfer(world.state.transfers.find(call.ids[0]))
+    return _shape_for(world, call)(world.state.transfers.find(call.ids[0]))
 
 
 def list_all(world: World, call: Call) -> Json:
-    # Nothing settles here, so no transfer belongs to a settlement.
-    ids = [] if call.parameter("recipient_settlement_id") else world.state.transfers.ids
-    return page(world, call, world.state.transfers, ids, shapes.transfer)
+    ids = world.state.transfers.ids
+    if settlement_id := call.parameter("recipient_settlement_id"):
+        settlement = world.state.recipient_settlements.by_id.get(settlement_id)
+        ids = settlement.transfer_ids if settlement else []
+    return page(world, call, world.state.transfers, ids, _shape_for(world, call))
 
 
 def list_of_payment(world: World, call: Call) -> Json:
@@ -82,6 +86,8 @@ def change_hold(world: World, call: Call) -> Json:
         transfer.release_calls += 1  # Refused ones count too: a test wants to see a release tried too early.
     if not transfer.with_recipient:
         raise Refusal(f"The hold cannot be changed on a transfer that is {transfer.status}.")
+    if transfer.settlement_id:
+        raise Refusal("The hold cannot be changed on a transfer that is settled.")
     transfers.set_hold(world, transfer, on_hold=bool(body.on_hold), until=body.on_hold_until)
     return shapes.transfer(transfer)
 
@@ -151,6 +157,18 @@ def add_transfer(world: World, call: Call, wanted: NewTransfer, *, source: str, 
         doomed=call.suffers("fail_later"),
     )
     return world.state.transfers.add(transfer)
+
+
+def _shape_for(world: World, call: Call) -> Callable[[Transfer], Json]:
+    def with_settlement(transfer: Transfer) -> Json:
+        id_ = transfer.settlement_id
+        settlement = shapes.settlement(world.state.recipient_settlements[id_]) if id_ else None
+        return shapes.transfer(transfer) | {"recipient_settlement": settlement}
+
+    expansions = call.query.get("expand[]", [])
+    if any(name != "recipient_settlement" for name in expansions):
+        raise Refusal("The selected expand is invalid.", field="expand")
+    return with_settlement if expansions else shapes.transfer
 
 
 def _check_payment_takes_transfers(world: World, payment: Payment) -> None:
