@@ -60,9 +60,9 @@ HANDLERS: dict[str, Callable[[World, Call], Json]] = {
 
 
 def name_route(method: str, path: str) -> tuple[str, list[str]]:
-    """The route's name and the ids in its path. After the version, every second segment is an id, but for the report's."""
+    """The route's name and the ids in its path. After the version, every second segment is an id."""
     path = path.rstrip("/")
-    if path == "/v1/settlements/recon/combined":
+    if path == "/v1/settlements/recon/combined":  # The one exception.
         return f"{method} {path}", []
     segments = path.split("/")
     ids = segments[3::2]
