@@ -9,6 +9,7 @@ endif
 RUN := $(UV) run
 
 .PHONY: demo test lint bench simulate chaos format schemas
+.PHONY: secure-kafka
 
 demo: $(BOOTSTRAP)
 	$(RUN) splitroute demo
@@ -31,6 +32,9 @@ simulate: $(BOOTSTRAP)
 
 chaos: $(BOOTSTRAP)
 	PYTHONPATH=tests $(RUN) python -m chaos $(ARGS)
+
+secure-kafka: $(BOOTSTRAP)
+	$(RUN) pytest -m slow tests/secure_kafka
 
 schemas: $(BOOTSTRAP)
 	$(RUN) python -m splitroute_cli.schemas

@@ -30,6 +30,10 @@ class Topic:
     config: dict[str, str] = field(repr=False)
     public: bool = False
 
+    def config_for(self, replication_factor: int) -> dict[str, str]:
+        in_sync = str(min(2, replication_factor))
+        return self.config | {"min.insync.replicas": in_sync, "unclean.leader.election.enable": "false"}
+
 
 def _changelog(service: str) -> Topic:
     return Topic(f"{service}-state", f"The saved state and position of {service}", (service,), (service,), _COMPACTED)

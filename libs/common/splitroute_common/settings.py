@@ -2,9 +2,18 @@
 
 import base64
 from pathlib import Path
-from typing import Annotated, Literal, TypeVar
+from typing import Annotated, Literal, Self, TypeVar
 
-from pydantic import AfterValidator, AnyHttpUrl, BeforeValidator, Field, SecretStr, ValidationError
+from pydantic import (
+    AfterValidator,
+    AnyHttpUrl,
+    BeforeValidator,
+    Field,
+    FilePath,
+    SecretStr,
+    ValidationError,
+    model_validator,
+)
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from splitroute_schemas.topics import Topic
@@ -49,14 +58,51 @@ class HostSettings(Settings):
     ] = "info"
 
 
-class KafkaSettings(Settings):
-    kafka_bootstrap_servers: str
+class TopicSettings(Settings):
     topic_prefix: str = Field("splitroute", pattern=r"^[A-Za-z0-9_.-]{1,100}$")
     partitions: int = Field(12, ge=1, le=1000)
     replication_factor: int = Field(3, ge=1)
 
     def name_of(self, topic: Topic) -> str:
         return f"{self.topic_prefix}.{topic.name}"
+
+
+_ANY_CASE = BeforeValidator(lambda text: text.strip().upper())
+
+
+class KafkaSettings(TopicSettings):
+    kafka_bootstrap_servers: str
+    kafka_security_protocol: Annotated[Literal["PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL"], _ANY_CASE] = (
+        "PLAINTEXT"
+    )
+    kafka_sasl_mechanism: Annotated[Literal["SCRAM-SHA-512", "SCRAM-SHA-256", "PLAIN"], _ANY_CASE] = "SCRAM-SHA-512"
+    kafka_sasl_username: str | None = None
+    kafka_sasl_password: SecretStr | None = None
+    kafka_ca_file: FilePath | None = None
+    kafka_cert_file: FilePath | None = None
+    kafka_key_file: FilePath | None = None
+
+    @property
+    def kafka_uses_tls(self) -> bool:
+        return self.kafka_security_protocol.endswith("SSL")
+
+    @model_validator(mode="after")
+    def _security_fits_together(self) -> Self:
+        """A setting that the protocol would ignore is refused: whoever gave it believes that it protects them."""
+        protocol = f"{_PREFIX}KAFKA_SECURITY_PROTOCOL is {self.kafka_security_protocol}"
+        login = self.kafka_sasl_username, self.kafka_sasl_password
+        if self.kafka_security_protocol.startswith("SASL"):
+            if not all(login):
+                raise ValueError(f"{protocol}, which needs {_PREFIX}KAFKA_SASL_USERNAME and _PASSWORD")
+        elif any(login):
+            raise ValueError(f"{protocol}, which would ignore the SASL user: use SASL_SSL")
+        if not self.kafka_uses_tls and (self.kafka_ca_file or self.kafka_cert_file or self.kafka_key_file):
+            raise ValueError(f"{protocol}, which would ignore the certificate files: use SSL or SASL_SSL")
+        if bool(self.kafka_cert_file) != bool(self.kafka_key_file):
+            raise ValueError(f"{_PREFIX}KAFKA_CERT_FILE and {_PREFIX}KAFKA_KEY_FILE go together")
+        if self.kafka_security_protocol == "SASL_PLAINTEXT" and self.kafka_sasl_mechanism == "PLAIN":
+            raise ValueError(f"{protocol}, over which PLAIN would send the password in the clear: use SASL_SSL")
+        return self
 
 
 class AgentSettings(KafkaSettings):

@@ -9,8 +9,8 @@ from splitroute_stack.java import find_java
 from splitroute_stack.kafka_install import kafka_class_path
 from splitroute_stack.ports import LOOPBACK, free_port
 from splitroute_stack.process import Process
+from splitroute_stack.server import START_TIMEOUT_S, LocalServer
 
-_START_TIMEOUT_S = 180
 _TOPICS = "topics"
 _PROPERTIES = "server.properties"
 
@@ -59,8 +59,10 @@ class Quorum:
         self.controllers = {node: f"{LOOPBACK}:{free_port()}" for node in range(1, size + 1)}
 
 
-class LocalKafka:
+class LocalKafka(LocalServer):
     """A broker that keeps its topics and log in `data`, and its port for as long as this object lives."""
+
+    ready_line = "Kafka Server started"
 
     def __init__(
         self, data: Path, quorum: Quorum | None = None, node: int = 1, settings: Mapping[str, object] | None = None
@@ -72,13 +74,7 @@ class LocalKafka:
         self.bootstrap_servers = f"{LOOPBACK}:{free_port()}"
         self.process = Process("Kafka", [], log=self._data / "kafka.log", cwd=self._data)
 
-    def start(self) -> None:
-        """Return once the broker serves requests."""
-        self.launch()
-        self.wait_until_ready()
-
     def launch(self) -> None:
-        """The first half of `start`, for a caller that has other servers to start meanwhile."""
         if self.process.running:
             return
         java = find_java()
@@ -89,24 +85,14 @@ class LocalKafka:
         self.process.argv = [*jvm, "kafka.Kafka", _PROPERTIES]
         self.process.start()
 
-    def wait_until_ready(self) -> None:
-        try:
-            self.process.wait_for_log("Kafka Server started", _START_TIMEOUT_S)
-        except BaseException:
-            self.stop()
-            raise
-
-    def stop(self) -> None:
-        self.process.stop()
-
     def _write_properties(self) -> None:
         controllers = self._quorum.controllers
         settings = {
             **_SETTINGS,
-            **self._settings,
             "node.id": self._node,
             "listeners": f"PLAINTEXT://{self.bootstrap_servers},CONTROLLER://{controllers[self._node]}",
             "controller.quorum.voters": ",".join(f"{node}@{address}" for node, address in controllers.items()),
+            **self._settings,
         }
         self._data.mkdir(mode=0o700, parents=True, exist_ok=True)
         (self._data / _PROPERTIES).write_text("".join(f"{name}={value}\n" for name, value in settings.items()))
@@ -114,4 +100,4 @@ class LocalKafka:
     def _format_storage(self, jvm: list[str]) -> None:
         cluster_id = self._quorum.cluster_id
         argv = [*jvm, "kafka.tools.StorageTool", "format", f"--cluster-id={cluster_id}", f"--config={_PROPERTIES}"]
-        Process("Kafka's formatter", argv, log=self.process.log, cwd=self._data).run(_START_TIMEOUT_S)
+        Process("Kafka's formatter", argv, log=self.process.log, cwd=self._data).run(START_TIMEOUT_S)

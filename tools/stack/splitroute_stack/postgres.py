@@ -19,10 +19,10 @@ from splitroute_stack.launcher import FOLDER_DESCRIPTOR
 from splitroute_stack.ports import LOOPBACK, free_port
 from splitroute_stack.postgres_install import find_postgres
 from splitroute_stack.process import Process
+from splitroute_stack.server import START_TIMEOUT_S, LocalServer
 
 _ROLE = "splitroute"
 _UNPRIVILEGED_USER = "nobody"
-_START_TIMEOUT_S = 180
 _EARLIER_SERVER_TIMEOUT_S = 10
 
 # Nothing of the caller's: PG* variables would change the server, and the rest may hold secrets.
@@ -38,8 +38,10 @@ _SETTINGS = {
 }
 
 
-class LocalPostgres:
+class LocalPostgres(LocalServer):
     """A server that keeps its cluster, password and log in `data`, and its port for as long as this object lives."""
+
+    ready_line = "ready to accept connections"
 
     def __init__(self, data: Path) -> None:
         self._data = data.absolute()
@@ -53,13 +55,7 @@ class LocalPostgres:
     def url(self) -> str:
         return f"postgresql://{_ROLE}:{self._password()}@{LOOPBACK}:{self._port}/postgres"
 
-    def start(self) -> None:
-        """Return once the server accepts connections."""
-        self.launch()
-        self.wait_until_ready()
-
     def launch(self) -> None:
-        """The first half of `start`, for a caller that has other servers to start meanwhile."""
         if self.process.running:
             return
         version = int((self._cluster / "PG_VERSION").read_text()) if self._cluster.exists() else None
@@ -70,16 +66,6 @@ class LocalPostgres:
         settings = [f"--{name}={value}" for name, value in (_SETTINGS | {"port": self._port}).items()]
         self.process.argv = [str(programs / "postgres"), "-D", self._as_server_sees(self._cluster), *settings]
         self.process.start()
-
-    def wait_until_ready(self) -> None:
-        try:
-            self.process.wait_for_log("ready to accept connections", _START_TIMEOUT_S)
-        except BaseException:
-            self.stop()
-            raise
-
-    def stop(self) -> None:
-        self.process.stop()
 
     def _new_process(self, name: str, argv: list[str], folder: Path) -> Process:
         return Process(
@@ -123,7 +109,7 @@ class LocalPostgres:
             "--no-locale",
             "--no-instructions",
         ]
-        self._new_process("initdb", argv, draft).run(_START_TIMEOUT_S)
+        self._new_process("initdb", argv, draft).run(START_TIMEOUT_S)
         (draft / "cluster").rename(self._cluster)
         shutil.rmtree(draft)
 

@@ -21,6 +21,7 @@ from faust.transport.drivers import aiokafka as driver
 from faust.types import TP
 
 from splitroute_common.durable.job import Job
+from splitroute_common.kafka.config import tls_context
 from splitroute_common.kafka.pacer import Pacer
 from splitroute_common.logs import log
 from splitroute_common.settings import AgentSettings
@@ -239,11 +240,24 @@ class App(faust.App):
         return _Transport(self.conf.broker_consumer, self)
 
 
+def _credentials(settings: AgentSettings) -> faust.SASLCredentials | faust.SSLCredentials | None:
+    tls = tls_context(settings) if settings.kafka_uses_tls else None
+    if settings.kafka_sasl_password is None:
+        return faust.SSLCredentials(tls) if tls else None
+    return faust.SASLCredentials(
+        username=settings.kafka_sasl_username,
+        password=settings.kafka_sasl_password.get_secret_value(),
+        mechanism=settings.kafka_sasl_mechanism,
+        ssl_context=tls,
+    )
+
+
 def build_app(settings: AgentSettings, job: Job, guard: Guard) -> App:
     settings.state_dir.mkdir(parents=True, exist_ok=True)
     app = App(
         f"{settings.topic_prefix}.{job.service}",
         broker=[f"kafka://{server.strip()}" for server in settings.kafka_bootstrap_servers.split(",")],
+        broker_credentials=_credentials(settings),
         datadir=settings.state_dir / job.service,
         Table=_Table,
         key_serializer="raw",

@@ -1,0 +1,1 @@
+"""Every client against a broker with TLS, SCRAM and access rules."""
