@@ -119,8 +119,15 @@ STRAYS = Topic(
     "strays",
     "Webhooks that need a look-up to find their order, and alerts that belong to no order's history",
     writers=("webhook-ingress", "split-engine", "transfer-agent", "refund-agent", "notifier"),
-    readers=("ledger",),
+    readers=("ledger", "notifier"),
     config=_kept(-1),
+)
+EVENT_ALERTS = Topic(
+    "event-alerts",
+    "The events that call for a person, waiting to be pushed to the admins",
+    writers=("notifier",),
+    readers=("notifier",),
+    config=_kept(7 * DAY_MS),
 )
 ACTIVITY = Topic(
     "activity",

@@ -37,6 +37,8 @@ def test_the_demo_agrees_with_the_gateway_and_leaves_nothing_behind(arguments, t
 
     assert demo.returncode == 0, demo.stdout + demo.stderr
     assert "10 delivered and paid out, 2 rejected and refunded" in demo.stdout
+    assert "collect_no_cash" in demo.stdout
+    assert "refund_sent" in demo.stdout
     assert "The books agree with the gateway to the paisa." in demo.stdout
     assert list(temporary.iterdir()) == []
 

@@ -11,6 +11,7 @@ _EVENTS = """
     payment_already_refunded payment_notes_disagree payment_stuck_authorized payment_disputed duplicate_capture
     late_capture_on_canceled_order wallet_debited paid_from_wallet
     restaurant_accepted restaurant_rejected restaurant_reported_closed restaurant_unanswered_warning_sent
+    answer_clock_started
     order_progressed confirmation_waived confirmation_backfilled deadline_extended order_canceled
     driver_compensation_manual_review driver_assigned driver_reassigned order_picked_up order_delivered
     order_closed_undelivered order_stalled payable_booked books_adjusted

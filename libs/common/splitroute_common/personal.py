@@ -42,6 +42,8 @@ class Profile(Private, kw_only=True):
     contact_name: str
     business_pan: str = ""
     gstin: str = ""
+    # Left out when there is none, so that a profile without one keeps its reference.
+    push_token: str | msgspec.UnsetType = msgspec.UNSET
 
 
 class Contacts(Private, kw_only=True):

@@ -1,1 +1,1 @@
-"""Tells the platform what happened."""
+"""Tells the platform, and the people around an order, what happened."""

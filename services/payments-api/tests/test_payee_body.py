@@ -152,3 +152,10 @@ def test_a_wrong_shape_is_refused(payee_body, put, path, value, says):
 
     assert (refused.value.status, refused.value.field) == (422, path)
     assert says in refused.value.message
+
+
+def test_a_push_token_is_kept_with_the_profile_and_changes_nothing_when_absent(payee_body):
+    (plain, before), (profile, after) = read(payee_body), read(payee_body | {"push_token": " device:1 "})
+
+    assert (profile.push_token, after.bank_ref) == ("device:1", before.bank_ref)
+    assert b"push_token" not in msgspec.json.encode(plain)

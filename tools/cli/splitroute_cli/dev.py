@@ -15,6 +15,7 @@ import uvloop
 from aiohttp import web
 
 from splitroute_cli.children import Child, service_child, simulator_child, stop_all
+from splitroute_cli.dev_providers import StandIns
 from splitroute_cli.dev_settings import local_settings
 from splitroute_cli.install import install
 from splitroute_cli.ports import require_free
@@ -29,7 +30,7 @@ _IN_THIS_PROCESS = ("payments-api", "webhook-ingress")
 OnReady = Callable[[Host, str], Coroutine[Any, Any, None]]
 
 
-def run_dev(port: int, data: Path) -> None:
+def run_dev(port: int, data: Path, stand_ins: bool) -> None:
     async def announce(_: Host, url: str) -> None:
         click.echo(f"splitroute is ready at {url}. Logs are in {data / 'logs'}. Ctrl-C stops it.", err=True)
         if not given_key:
@@ -37,15 +38,15 @@ def run_dev(port: int, data: Path) -> None:
 
     given_key = os.environ.get("SPLITROUTE_API_KEY")
     click.echo("Starting Kafka, PostgreSQL and the services.", err=True)
-    run_stack(port, data, announce)
+    run_stack(port, data, announce, stand_ins)
 
 
-def run_stack(port: int, data: Path, on_ready: OnReady) -> None:
+def run_stack(port: int, data: Path, on_ready: OnReady, stand_ins: bool = True) -> None:
     """Returns after SIGTERM, SIGINT or `Host.stop`, with everything stopped."""
     require_free(port)
     _on_stop_signals(_interrupt)
     try:
-        _run_stack(port, data.resolve(), on_ready)
+        _run_stack(port, data.resolve(), on_ready, stand_ins)
     except _Interrupted:
         click.echo("Stopped before it was ready.", err=True)
 
@@ -68,7 +69,7 @@ def _on_stop_signals(handler: Callable[..., None]) -> None:
         signal.signal(signum, handler)
 
 
-def _run_stack(port: int, data: Path, on_ready: OnReady) -> None:
+def _run_stack(port: int, data: Path, on_ready: OnReady, stand_ins: bool) -> None:
     try:
         data.mkdir(mode=0o700, parents=True, exist_ok=True)
         (data / "logs").mkdir(exist_ok=True)
@@ -83,8 +84,14 @@ def _run_stack(port: int, data: Path, on_ready: OnReady) -> None:
         logs.configure("api-and-ingress", load(HostSettings).log_level, (data / "logs/api-and-ingress.log").open("ab"))
         uvloop.run(install())
 
-        simulator = simulator_child(f"{url}/api/v1/payment/webhook/razorpay", data, {}) if simulated else None
+        providers = StandIns(data) if simulated and stand_ins else None
+        simulator_env = providers.simulator_settings() if providers else {}
+        simulator = (
+            simulator_child(f"{url}/api/v1/payment/webhook/razorpay", data, simulator_env) if simulated else None
+        )
         env = {"RAZORPAY_BASE_URL": simulator.url} if simulator else {}
+        if simulator and providers:
+            env |= providers.connect(simulator.url)
         children = [service_child(name, data, env) for name in SERVICES if name not in _IN_THIS_PROCESS]
         if simulator:
             cleanup.callback(simulator.stop)  # last, so that calls in flight can end

@@ -13,6 +13,7 @@ from aiohttp.typedefs import Handler
 from splitroute_simulator.config import Config
 from splitroute_simulator.control import Control
 from splitroute_simulator.protocol import Refusal, Request, Response
+from splitroute_simulator.providers.server import Providers
 from splitroute_simulator.razorpay import Razorpay
 from splitroute_simulator.runtime import Runtime
 from splitroute_simulator.state_file import load, save
@@ -31,6 +32,8 @@ def run(
     webhook_url: str,
     webhook_secret: str,
     state_file: Path | None = None,
+    service_account: Path | None = None,
+    smtp_port: int = 8025,
 ) -> None:
     """Serve until SIGTERM or SIGINT. With `state_file`, start from it if it exists, and save to it at the end."""
     config = Config(key_id=key_id, key_secret=key_secret, webhook_secret=webhook_secret)
@@ -38,7 +41,10 @@ def run(
         runtime = load(state_file, config, webhook_url)
     else:
         runtime = Runtime(Razorpay(config, seed=secrets.randbits(128)), webhook_url)
-    uvloop.run(_serve(runtime, host, port, state_file))
+    app = create_app(runtime)
+    if service_account:
+        Providers(service_account, smtp_port).add_to(app)
+    uvloop.run(_serve(app, runtime, host, port, state_file))
 
 
 def create_app(runtime: Runtime) -> web.Application:
@@ -75,11 +81,11 @@ def create_app(runtime: Runtime) -> web.Application:
     return app
 
 
-async def _serve(runtime: Runtime, host: str, port: int, state_file: Path | None) -> None:
+async def _serve(app: web.Application, runtime: Runtime, host: str, port: int, state_file: Path | None) -> None:
     stopping = asyncio.Event()
     for stop_signal in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(stop_signal, stopping.set)
-    runner = web.AppRunner(create_app(runtime), access_log=None, shutdown_timeout=SHUTDOWN_GRACE_S)
+    runner = web.AppRunner(app, access_log=None, shutdown_timeout=SHUTDOWN_GRACE_S)
     await runner.setup()
     try:
         await web.TCPSite(runner, host, port, backlog=LISTEN_BACKLOG).start()

@@ -1,6 +1,7 @@
 """The body that describes a restaurant or a driver."""
 
 from collections.abc import Callable
+from typing import Annotated
 
 import msgspec
 
@@ -39,6 +40,7 @@ class PayeeBody(Body, kw_only=True):
     name: Text200 | None = None
     email: Email | None = None
     phone: Text64 | None = None
+    push_token: Annotated[str, msgspec.Meta(max_length=4096)] | None = None
     pan: Text64 | None = None
     address: AddressBody | None = None
     bank: BankBody | None = None
@@ -97,6 +99,7 @@ def _profile(kind: PayeeKind, body: PayeeBody) -> Profile:
         contact_name=_contact_name([contact_name] if contact_name else [name, legal_name, bank.beneficiary_name]),
         business_pan=business_pan,
         gstin=_code(business.gstin, "business.gstin"),
+        push_token=fields.text(body.push_token, "push_token") or msgspec.UNSET,
     )
 
 

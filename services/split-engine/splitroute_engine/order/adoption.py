@@ -102,7 +102,8 @@ def _begin(turn: OrderTurn, command: AdoptOrder, result: CallResult) -> None:
     if command.driver:
         order.driver_id, order.shares[1].payee = command.driver.payee_id, recipient_of("driver", command.driver)
     order.status = command.status
-    turn.emit("order_adopted", result.order_amount_paise, command.razorpay_order_id, status=command.status)
+    details = {"status": command.status, "contacts_ref": order.terms.contacts_ref}
+    turn.emit("order_adopted", result.order_amount_paise, command.razorpay_order_id, **details)
     if order.is_picked_up:
         delivery.earn(turn, "restaurant")
     if order.status == "delivered":

@@ -113,6 +113,9 @@ def watch_the_clock(turn: OrderTurn, timer: TimerFired | None) -> None:
         turn.emit("confirmation_waived")
         return
     start_ms = max(order.paid_ms, order.terms.schedule_at_ms - policy.schedule_lead_ms)
+    if start_ms > order.paid_ms and not (order.clock_started or order.warned) and _has_rung(turn, start_ms, timer):
+        order.clock_started = True
+        turn.emit("answer_clock_started")
     if not order.warned and _has_rung(turn, start_ms + policy.answer_warning_ms, timer):
         order.warned = True
         turn.emit("restaurant_unanswered_warning_sent")

@@ -45,7 +45,7 @@ def place(turn: OrderTurn, command: PlaceOrder) -> None:
         )
     else:
         order.driver_id = ""
-    turn.emit("order_placed" if is_new else "order_changed", parts.total)
+    turn.emit("order_placed" if is_new else "order_changed", parts.total, contacts_ref=terms.contacts_ref)
 
 
 def with_handling_fee(order: Order, command: PlaceOrder) -> Terms:

@@ -169,6 +169,7 @@ class Order(Subject, kw_only=True):
     answer_reason: str = ""
     answer_waived: bool = False
     admin_review: bool = False
+    clock_started: bool = False
     warned: bool = False
     grace_until_ms: int = 0
     driver_id: str = ""

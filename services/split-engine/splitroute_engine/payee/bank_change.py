@@ -31,7 +31,13 @@ def request(turn: Turn[Payee], command: PutPayee) -> None:
         requested_by=command.requested_by,
     )
     message = f"the payee's releases wait until a second person approves the account ending {details.bank_last4}"
-    turn.alert("bank_change_requested", message, requested_by=command.requested_by, bank_last4=details.bank_last4)
+    turn.alert(
+        "bank_change_requested",
+        message,
+        requested_by=command.requested_by,
+        bank_last4=details.bank_last4,
+        earlier_profile_ref=payee.details.profile_ref,
+    )
 
 
 def decide(turn: Turn[Payee], command: DecideBankChange) -> None:

@@ -40,14 +40,15 @@ def migrate() -> None:
     show_default=True,
     help="Where data and logs are kept. It can be started again.",
 )
-def dev(port: int, data: Path) -> None:
+@click.option("--stand-ins/--no-stand-ins", default=True, help="Whether to simulate FCM, SMTP and SMS.  [default: yes]")
+def dev(port: int, data: Path, stand_ins: bool) -> None:
     """Run Kafka, PostgreSQL and every service on this machine, with a simulated Razorpay.
 
     Set RAZORPAY_BASE_URL to use another Razorpay instead.
     """
     from splitroute_cli.dev import run_dev
 
-    run_dev(port, data)
+    run_dev(port, data, stand_ins)
 
 
 @click.command()
@@ -68,6 +69,13 @@ def demo(port: int | None, orders: int, stay: bool | None) -> None:
 @click.option("--key-secret", envvar="RAZORPAY_KEY_SECRET", show_envvar=True, required=True)
 @click.option("--webhook-secret", envvar="RAZORPAY_WEBHOOK_SECRET", show_envvar=True, required=True)
 @click.option("--state-file", type=click.Path(dir_okay=False, path_type=Path), help="Saved here on shutdown.")
+@click.option(
+    "--service-account",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    envvar="SIMULATOR_SERVICE_ACCOUNT",
+    help="Also stand in for FCM, SMTP and SMS, and trust this key file.",
+)
+@click.option("--smtp-port", type=_PORT, envvar="SIMULATOR_SMTP_PORT", default=8025, show_default=True)
 def simulator(**options: Any) -> None:
     """Run the Razorpay simulator by itself, on loopback."""
     from splitroute_cli.ports import require_free

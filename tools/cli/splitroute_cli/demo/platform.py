@@ -43,6 +43,7 @@ class Platform:
             "name": name,
             "email": f"{path.replace('/', '.')}@example.com",
             "phone": "9000000000",
+            "push_token": f"device-of-{path.replace('/', '-')}",
             "pan": "AAAPA0000A",
             "address": {"street": "1 Example Road", "city": "Bengaluru", "state": "Karnataka", "postal_code": "560001"},
             "bank": {"account_number": "000123456789", "ifsc": "HDFC0000001", "beneficiary_name": name},

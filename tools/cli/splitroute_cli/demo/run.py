@@ -12,6 +12,7 @@ import aiohttp
 from rich.console import Console
 
 from splitroute_cli.demo.check import compare
+from splitroute_cli.demo.notices import print_notices
 from splitroute_cli.demo.platform import DemoFailed, Json, Platform
 from splitroute_cli.demo.report import print_report
 from splitroute_cli.demo.shift import DRIVERS, RESTAURANTS, Plan, plan_orders, play
@@ -87,6 +88,7 @@ async def _show(console: Console, platform: Platform, count: int) -> bool:
         f"Played {count} orders: {count - refunded} delivered and paid out, {refunded} rejected and refunded.\n"
     )
 
+    await print_notices(console, platform)
     trial_balance = await platform.call("GET", "books/trial-balance")
     comparisons = compare(trial_balance, orders, accounts, await platform.simulator("GET", "records"))
     print_report(console, orders[0], trial_balance, comparisons)

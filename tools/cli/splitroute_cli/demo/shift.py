@@ -7,6 +7,12 @@ from splitroute_cli.demo.platform import Json, Platform
 
 RESTAURANTS = {"r1": "Example Dosa House", "r2": "Example Biryani Corner", "r3": "Example Chaat Stall"}
 DRIVERS = {"d1": "Example Rider One", "d2": "Example Rider Two", "d3": "Example Rider Three"}
+CUSTOMER = {
+    "name": "Example Customer",
+    "email": "customer@example.com",
+    "phone": "9000000001",
+    "push_token": "device-c1",
+}
 REFERENCE = {"food": 45_500, "delivery": 4000, "tip": 1000, "handling_fee": 1500, "tax": 2500, "additional_charge": 500}
 
 
@@ -43,7 +49,7 @@ async def play(platform: Platform, plan: Plan) -> Json:
     """Returns the order once its money has come to rest."""
     path = f"orders/{plan.id}"
     order = {"customer_id": "c1", "restaurant_id": plan.restaurant, "payment_method": "online", "amounts": plan.amounts}
-    await platform.call("PUT", path, order)
+    await platform.call("PUT", path, order | {"customer": CUSTOMER})
     checkout = await platform.call("POST", "payment/create-order", {"order_id": plan.id})
     await platform.simulator("POST", f"orders/{checkout['razorpay_order_id']}/pay")
     if plan.rejected:

@@ -1,0 +1,76 @@
+"""Reads alerts for the admins. Its offsets pass an alert only once that has been pushed or given up."""
+
+import asyncio
+from functools import partial
+
+from confluent_kafka import KafkaException, Message, TopicPartition
+
+from splitroute_common.clock import now_ms
+from splitroute_common.kafka.reader import Reader, open_reader
+from splitroute_common.logs import log
+from splitroute_common.settings import AgentSettings
+from splitroute_notifier.admins import Admins
+from splitroute_schemas import topics
+from splitroute_schemas.codec import Decoder, UnreadableRecord
+from splitroute_schemas.news import Alert
+from splitroute_schemas.policy import DAY_MS
+
+# Beyond this many, alerts wait in Kafka.
+_WAITING_MAX = 50_000
+
+_Partition = tuple[str, int]
+
+
+class AlertFeed:
+    def __init__(self, settings: AgentSettings, admins: Admins) -> None:
+        self._settings = settings
+        self._admins = admins
+        self._alerts = Decoder(Alert)
+        self._read_to: dict[_Partition, int] = {}
+        self._places: dict[str, tuple[_Partition, int]] = {}
+
+    async def run(self) -> None:
+        session_ms = round(self._settings.session_timeout_s * 1000)
+        config = {"session.timeout.ms": session_ms, "heartbeat.interval.ms": session_ms // 3}
+        names = [self._settings.name_of(topic) for topic in (topics.STRAYS, topics.EVENT_ALERTS)]
+        async with open_reader(self._settings, "notifier-alerts", config | {"max.poll.interval.ms": DAY_MS}) as reader:
+            await reader.call(lambda: reader.consumer.subscribe(names, on_revoke=self._forget, on_lost=self._forget))
+            while True:
+                if len(self._admins.waiting) >= _WAITING_MAX:
+                    await asyncio.sleep(1)
+                elif messages := await reader.batch():
+                    for message in messages:
+                        self._take(message)
+                    await self._commit(reader)
+                while await self._admins.push_next(now_ms()):
+                    await self._commit(reader)
+
+    def _take(self, message: Message) -> None:
+        if error := message.error():
+            log.warning("topic_not_read", topic=message.topic(), error=error.str())
+            return
+        partition, offset = (message.topic() or "", message.partition() or 0), message.offset() or 0
+        self._read_to[partition] = offset + 1
+        try:
+            alert = self._alerts.decode(message.value())
+        except UnreadableRecord:
+            return  # a stray webhook, or damage that the ledger reports
+        if self._admins.add(alert):
+            self._places[alert.id] = partition, offset
+
+    def _forget(self, *_: object) -> None:
+        """What was waiting is read again by whoever gets its partition."""
+        self._admins.waiting.clear()
+        self._places.clear()
+        self._read_to.clear()
+
+    async def _commit(self, reader: Reader) -> None:
+        self._places = {alert_id: self._places[alert_id] for alert_id in self._admins.waiting}
+        positions = dict(self._read_to)
+        for partition, offset in self._places.values():
+            positions[partition] = min(positions[partition], offset)
+        if offsets := [TopicPartition(*partition, offset) for partition, offset in positions.items()]:
+            try:
+                await reader.call(partial(reader.consumer.commit, offsets=offsets, asynchronous=False))
+            except KafkaException as error:
+                log.warning("alerts_not_committed", error=str(error))

@@ -1,0 +1,1 @@
+"""The providers that carry a notice to a person."""

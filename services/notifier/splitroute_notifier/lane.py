@@ -1,0 +1,50 @@
+"""One channel's share of the notifier, which no other channel can use up."""
+
+import asyncio
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from splitroute_common.durable.shard import Shard
+from splitroute_notifier.channels.base import Skipped, TryLater
+
+# Beyond this many keys in line, an outbox is left to its timer, so a slow channel costs disk and not memory.
+_KEYS_IN_LINE_MAX = 10_000
+_SLOW_FAILURES_MAX = 8
+
+
+class Lane:
+    def __init__(self, senders: int, slow_s: float = 2.5) -> None:
+        self.senders = asyncio.Semaphore(senders)
+        self.in_line: set[tuple[Shard, bytes]] = set()
+        self._slow_s = slow_s
+        self._slow_failures = 0
+        self._in_flight = 0
+
+    def admit(self, shard: Shard, key: bytes) -> bool:
+        if (shard, key) in self.in_line or len(self.in_line) >= _KEYS_IN_LINE_MAX:
+            return False
+        self.in_line.add((shard, key))
+        return True
+
+    @contextmanager
+    def attempt(self) -> Iterator[None]:
+        """A channel that hangs gets one attempt at a time, and the rest are put off at once.
+
+        Left overdue, they would fill the timers that every channel's retries share.
+        """
+        if self._slow_failures >= _SLOW_FAILURES_MAX and self._in_flight:
+            raise TryLater("the channel is not answering")
+        started_s = time.monotonic()
+        self._in_flight += 1
+        try:
+            yield
+        except Skipped:
+            raise  # it says nothing about the channel
+        except Exception:
+            self._slow_failures = self._slow_failures + 1 if time.monotonic() - started_s >= self._slow_s else 0
+            raise
+        else:
+            self._slow_failures = 0
+        finally:
+            self._in_flight -= 1

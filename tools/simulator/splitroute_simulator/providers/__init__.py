@@ -1,0 +1,1 @@
+"""Local stand-ins for the providers of push, email and SMS."""
