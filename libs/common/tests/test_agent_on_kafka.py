@@ -101,6 +101,26 @@ async def test_state_and_parked_inputs_survive_a_wipe_and_are_resumed(settings, 
     assert shard.parked_keys == 1
 
 
+async def test_a_standby_follows_the_state_and_takes_over_with_it(settings, give, running, until):
+    async with contextlib.AsyncExitStack() as first:
+        owner = await first.enter_async_context(running(standby_replicas=1))
+        await give(b"a", b"x")
+        await owner.reaches(lambda shard: shard.saved_position == 1)
+        async with running(standby_replicas=1) as standby:
+            await until(lambda: standby.agent._open)
+            await give(b"a", b"y")
+            await give(b"b", b"p", b"delete")
+            await owner.reaches(lambda shard: shard.saved_position == 4)
+            await until(lambda: standby.agent.recovered_to(0) >= owner.agent.recovered_to(0))
+            assert not standby.agent._shards
+
+            await first.aclose()
+            await give(b"a", b"z")
+            shard = await standby.reaches(lambda shard: shard.next_offset == 5)
+            assert (shard.state(b"a"), shard.state(b"b")) == (b"xyz", b"")
+    assert await outputs(settings) == [b"0:x", b"1:xy", b"2:p", b"3:", b"4:xyz"]
+
+
 async def test_input_that_faust_drops_is_fetched_again(give, running):
     async with running() as worker:
         await give(b"a", b"x")
