@@ -7,6 +7,8 @@ else
 UV := uv
 endif
 RUN := $(UV) run
+# More than a small machine's cores, since the long tests mostly wait for sessions, deadlines and timers.
+WORKERS ?= 3
 
 .PHONY: demo test lint bench simulate chaos format schemas
 .PHONY: secure-kafka
@@ -15,7 +17,7 @@ demo: $(BOOTSTRAP)
 	$(RUN) splitroute demo
 
 test: lint
-	$(RUN) pytest
+	$(RUN) pytest -n $(WORKERS) --dist loadfile --no-loadscope-reorder
 
 lint: $(BOOTSTRAP)
 	$(RUN) ruff check

@@ -1,23 +1,46 @@
-"""Real Kafka and PostgreSQL, started once for every test that asks for them."""
+"""Real Kafka and PostgreSQL, started once for every test that asks for them. Each parallel worker has its own."""
 
 import base64
 import os
 import secrets
+import signal
 from urllib.parse import urlsplit
 
 import asyncpg
 import pytest
 import uvloop
+from xdist.scheduler import LoadFileScheduling
 
 from splitroute_common.kafka.admin import create_topics
 from splitroute_common.settings import KafkaSettings
 from splitroute_stack.servers import servers as start_servers
+
+LONGEST_FILE = "tests/integration/test_faults.py"
+SHARING_ONE_CLUSTER = "tests/integration/journeys/"
+
+
+class ByFixtures(LoadFileScheduling):
+    """Gives a worker whole files, and all the journeys together, so that no cluster is started twice."""
+
+    def _split_scope(self, nodeid):
+        return SHARING_ONE_CLUSTER if nodeid.startswith(SHARING_ONE_CLUSTER) else super()._split_scope(nodeid)
+
+
+def pytest_xdist_make_scheduler(config, log):
+    return ByFixtures(config, log)
+
+
+def pytest_collection_modifyitems(items):
+    """Begun last, the longest file would leave the other workers idle."""
+    items.sort(key=lambda item: not item.nodeid.startswith(LONGEST_FILE))
 
 
 @pytest.fixture(scope="session")
 def servers(tmp_path_factory):
     with start_servers(tmp_path_factory.mktemp("servers"), containers=True) as running:
         yield running
+        if running.kafka:  # its data is thrown away, so a clean stop would only take time
+            running.kafka.process.signal(signal.SIGKILL)
 
 
 @pytest.fixture(scope="session")

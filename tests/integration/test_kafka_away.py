@@ -22,7 +22,7 @@ def broker(tmp_path):
     broker = LocalKafka(tmp_path / "kafka")
     broker.start()
     yield broker
-    broker.stop()
+    broker.process.signal(signal.SIGKILL)
 
 
 @pytest.fixture
