@@ -17,6 +17,7 @@ from splitroute_api.routes.adoption import AdoptionRoutes
 from splitroute_api.routes.backfill import BackfillRoutes
 from splitroute_api.routes.books import BookRoutes
 from splitroute_api.routes.checkout import CheckoutRoutes
+from splitroute_api.routes.corrections import CorrectionRoutes
 from splitroute_api.routes.orders import OrderRoutes
 from splitroute_api.routes.payees import PayeeRoutes
 from splitroute_api.routes.settings import SettingRoutes
@@ -47,7 +48,9 @@ async def service(host: Host) -> AsyncIterator[None]:
         router = host.app[ROUTER] = Router(host.app, Callers(comma_separated(settings.api_key), live, tokens))
         OrderRoutes(engine, payees, personal, History(host, database), policy, live).add_to(router)
         CheckoutRoutes(engine, payees, database, settings).add_to(router)
-        PayeeRoutes(engine, payees, personal, settings.payee_policy()).add_to(router)
+        payee_routes = PayeeRoutes(engine, payees, personal, settings.payee_policy())
+        payee_routes.add_to(router)
+        CorrectionRoutes(payee_routes, audit).add_to(router)
         AdoptionRoutes(engine, payees, personal, database, policy).add_to(router)
         AdminRoutes(engine, audit).add_to(router)
         BackfillRoutes(engine, database, live, audit).add_to(router)

@@ -15,8 +15,8 @@ from splitroute_api.http.call import Call
 from splitroute_api.http.router import Router
 from splitroute_api.lookup import Payees
 from splitroute_api.refusal import Refusal
-from splitroute_common.personal import PersonalData
-from splitroute_schemas.commands import PutPayee, RetryOnboarding
+from splitroute_common.personal import PersonalData, Profile
+from splitroute_schemas.commands import PayeeDetails, PutPayee, RetryOnboarding
 from splitroute_schemas.events import PayeeAccount, PayeeKind
 from splitroute_schemas.policy import PayeePolicy
 
@@ -41,8 +41,10 @@ class PayeeRoutes:
 
     async def put(self, kind: PayeeKind, call: Call) -> bytes:
         key, body = call.payee_key(kind), await call.body(PAYEE)
-        profile, details = read_payee(kind, body, partial(self.personal.reference, key))
-        requested_by = call.principal.id
+        return await self.submit(call, *read_payee(kind, body, partial(self.personal.reference, key)))
+
+    async def submit(self, call: Call, profile: Profile, details: PayeeDetails) -> bytes:
+        key, requested_by = call.key, call.principal.id
         await self.personal.save(key, profile)  # first, so that the command's reference always leads somewhere
         command = PutPayee(caller=self.engine.caller(), details=details, policy=self.policy, requested_by=requested_by)
         return _shown(self.payees.learn(await self.engine.ask(key, command)))
