@@ -57,7 +57,11 @@ def both_ways(versions):
     return [problem for writer, reader in permutations(versions, 2) for problem in problems(writer, reader)]
 
 
-@pytest.mark.parametrize("record_type", STORED, ids=lambda record_type: record_type.__name__)
+@pytest.mark.parametrize(
+    "record_type",
+    sorted(STORED, key=lambda record_type: record_type.__name__),
+    ids=lambda record_type: record_type.__name__,
+)
 def test_the_current_schema_is_kept_and_compatible_with_every_earlier_one(record_type):
     versions = list(kept_versions(record_type.__name__))
     assert versions[-1:] == [schema_of(record_type)], "the record has changed: run `make schemas` and commit the result"
