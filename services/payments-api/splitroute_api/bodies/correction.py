@@ -50,7 +50,7 @@ def masked(profile: Profile) -> dict[str, Any]:
 
 def merged(account: PayeeAccount, profile: Profile, corrections: dict[str, str]) -> PayeeBody:
     """The body of the PUT that would make these corrections and change nothing else."""
-    body = _as_body(profile) | {
+    body: dict[str, Any] = _as_body(profile) | {
         "vendor_id": account.vendor_id or None,
         "approved": account.approved,
         "open": account.open,
