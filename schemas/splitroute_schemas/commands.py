@@ -24,7 +24,13 @@ class Caller(Record, kw_only=True):
     expires_ms: int = 0
 
 
+def customer_key(customer_id: str) -> str:
+    return f"customers/{customer_id}"
+
+
 class Command(Record, kw_only=True):
+    """Some have `acting_for`: a customer's or payee's key. To them, an order that is not theirs does not exist."""
+
     caller: Caller
 
 
@@ -94,6 +100,7 @@ class StartCheckout(Command, kw_only=True):
     """Without the right restaurant's standing, the reply is RESTAURANT_NEEDED, with its id as the message."""
 
     restaurant: Standing | None = None
+    acting_for: str = ""
 
 
 class ConfirmSignature(Command, kw_only=True):
@@ -101,6 +108,7 @@ class ConfirmSignature(Command, kw_only=True):
 
     razorpay_order_id: str
     razorpay_payment_id: str
+    acting_for: str = ""
 
 
 class ConfirmWalletDebit(Command, kw_only=True):
@@ -113,29 +121,35 @@ class ConfirmWalletCredit(Command, kw_only=True):
 
 class Accept(Command, kw_only=True):
     status: Literal["confirmed", "processing", "handover"] = "confirmed"
+    acting_for: str = ""
 
 
 class Reject(Command, kw_only=True):
     reason: str
+    acting_for: str = ""
 
 
 class Cancel(Command, kw_only=True):
     by: Canceler
     reason: str
+    acting_for: str = ""
 
 
 class AssignDriver(Command, kw_only=True):
     driver: Standing
+    acting_for: str = ""
 
 
 class PickUp(Command, kw_only=True):
     driver_id: str = ""
     gate: Gate
+    acting_for: str = ""
 
 
 class Deliver(Command, kw_only=True):
     driver_id: str = ""
     gate: Gate
+    acting_for: str = ""
 
 
 class ReportRestaurantClosed(Command, kw_only=True):
@@ -144,6 +158,7 @@ class ReportRestaurantClosed(Command, kw_only=True):
     driver_id: str
     reason: str
     restaurant: Standing | None = None
+    acting_for: str = ""
 
 
 class CloseUndelivered(Command, kw_only=True):
@@ -161,10 +176,16 @@ class RetryRefund(Command, kw_only=True):
 
 
 class MarkManuallyRefunded(Command, kw_only=True):
-    """Answered once the gateway has been asked whether it has a refund after all."""
+    """Answered once the gateway has been asked whether it has a refund after all.
+
+    With a `payment_id`, it holds only if exactly `amount_paise` of that payment is owed.
+    """
 
     admin: str
     notes: str
+    approved_by: str = ""
+    payment_id: str = ""
+    amount_paise: int = 0
 
 
 class BackfillConfirmation(Command, kw_only=True):
@@ -201,11 +222,15 @@ class PutPayee(Command, kw_only=True):
 
 
 class DecideBankChange(Command, kw_only=True):
-    """`bank_last4` is of the account that the admin was shown, lest it be replaced while they look."""
+    """`bank_last4` is of the account that the admin was shown, lest it be replaced while they look.
+
+    So is `requested_by`, if it is given.
+    """
 
     admin: str
     approve: bool
     bank_last4: str
+    requested_by: str = ""
 
 
 class RetryOnboarding(Command, kw_only=True):

@@ -51,7 +51,7 @@ class Client:
         began = time.monotonic()
         while True:
             status, answer = await self.request(method, path, json=body)
-            if status == 200:
+            if status in (200, 202):
                 return answer["data"]
             code, waited_s = answer["errors"][0]["code"], time.monotonic() - began
             if (status != 503 and code != "NOT_PAID") or waited_s > self.patience_s:

@@ -158,14 +158,21 @@ async def test_a_failed_refund_is_retried_and_paid_once(client, finance):
     assert details_of(order, "admin_retry_refund")["admin"] == "finance"
 
 
-async def test_a_failed_refund_is_closed_by_hand(client, finance):
+async def test_a_failed_refund_is_closed_by_hand(cluster, client, finance):
     await order_whose_refund_failed(client, "by-hand")
 
-    await finance.call("POST", "admin/order/mark-manually-refunded/by-hand", {"notes": "NEFT 42"})
+    support, path = await cluster.staff(client, "support"), "admin/order/mark-manually-refunded/by-hand"
+    short = await support.call("POST", path, {"notes": "NEFT 41", "amount_paise": 54_999})
+    with pytest.raises(Refused, match="409 AMOUNT_CHANGED"):
+        await finance.call("POST", f"admin/approvals/{short['id']}/approve")
+
+    approval = await support.call("POST", path, {"notes": "NEFT 42", "amount_paise": 55_000})
+    assert (await finance.call("POST", f"admin/approvals/{approval['id']}/approve"))["status"] == "done"
 
     order = await reaches(client, "by-hand", "refunded")
     assert [refund["status"] for refund in order["refunds"]] == ["manually_refunded"]
-    assert details_of(order, "admin_manual_refund")["notes"] == "NEFT 42"
+    details = details_of(order, "admin_manual_refund")
+    assert (details["notes"], details["admin"], details["approved_by"]) == ("NEFT 42", "support", "finance")
     assert await gateway_refunds(client, order) == []
 
 

@@ -256,6 +256,21 @@ def test_a_refund_repaid_by_hand_is_closed_with_its_reference_and_frees_the_wall
     assert (order.refunds(), order.transfer_states()) == ([], "reversed reversed")
 
 
+def test_closing_by_hand_holds_only_for_the_payment_and_amount_that_were_seen(failed_refund):
+    def close(**changes):
+        seen = {"payment_id": failed_refund.payment_id, "amount_paise": 40_000} | changes
+        failed_refund.ask(commands.MarkManuallyRefunded, admin="a1", notes="NEFT 0001", **seen)
+
+    with refused("AMOUNT_CHANGED"):
+        close(amount_paise=39_999)
+    with refused("REFUND_NOT_FAILED"):
+        close(payment_id="pay_another")
+    close()
+    close()
+
+    assert failed_refund.books()["manual_refunds"] == -40_000
+
+
 def test_it_cannot_be_closed_by_hand_while_razorpay_has_a_refund(marketplace, failed_refund):
     marketplace.switch(webhooks_enabled=False)
     failed_refund.in_dashboard("refund")

@@ -1,6 +1,7 @@
 """Every payee's standing."""
 
 import asyncio
+from collections.abc import ItemsView
 
 from splitroute_common.host import Host
 from splitroute_common.kafka.compacted import follow
@@ -19,6 +20,9 @@ class PayeeDirectory:
 
     def get(self, key: str) -> PayeeAccount | None:
         return self._accounts.get(key)
+
+    def every(self) -> ItemsView[str, PayeeAccount]:
+        return self._accounts.items()
 
     def learn(self, account: PayeeAccount) -> None:
         key = payee_key(account.kind, account.id)

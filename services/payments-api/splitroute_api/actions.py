@@ -10,7 +10,7 @@ from splitroute_api.live import LiveEditor
 from splitroute_api.refusal import invalid
 from splitroute_common.personal import Contacts
 from splitroute_schemas import commands
-from splitroute_schemas.commands import Caller, Command, Standing
+from splitroute_schemas.commands import Caller, Canceler, Command, Standing
 from splitroute_schemas.events import PayeeKind
 from splitroute_schemas.policy import OrderPolicy
 
@@ -19,7 +19,10 @@ CREDIT_ID_CHARACTERS_MAX = 200
 
 @dataclass(frozen=True, slots=True)
 class Asked:
-    """One request, and what its way of arriving lends to the action. `keep_contacts` gives their reference."""
+    """One request, and what its way of arriving lends to the action. `keep_contacts` gives their reference.
+
+    `by` and `driver_id` are what the caller's token says, and outrank the body.
+    """
 
     order_id: str
     body: bytes
@@ -28,6 +31,8 @@ class Asked:
     live: LiveEditor
     standing: Callable[[PayeeKind, str], Awaitable[Standing]]
     keep_contacts: Callable[[str, Contacts], Awaitable[str]]
+    by: Canceler | None = None
+    driver_id: str = ""
 
 
 async def _place(asked: Asked) -> Command:
@@ -37,7 +42,8 @@ async def _place(asked: Asked) -> Command:
     await asked.standing("restaurant", terms.restaurant_id)  # refuses an unknown one
     if contacts is not None:
         terms.contacts_ref = await asked.keep_contacts(asked.order_id, contacts)
-    return commands.PlaceOrder(caller=asked.caller, terms=terms, policy=asked.policy, fee_slabs=slabs)
+    policy = asked.live.order_policy(asked.policy)
+    return commands.PlaceOrder(caller=asked.caller, terms=terms, policy=policy, fee_slabs=slabs)
 
 
 async def _accept(asked: Asked) -> Command:
@@ -51,8 +57,8 @@ async def _reject(asked: Asked) -> Command:
 
 async def _cancel(asked: Asked) -> Command:
     body = decode(asked.body, milestones.CANCEL)
-    by, reason = fields.choice(body.by, milestones.CANCELERS, "by"), fields.reason(body.reason)
-    return commands.Cancel(caller=asked.caller, by=by, reason=reason)
+    by = asked.by or fields.choice(fields.required(body.by, "by"), milestones.CANCELERS, "by")
+    return commands.Cancel(caller=asked.caller, by=by, reason=fields.reason(body.reason))
 
 
 async def _assign_driver(asked: Asked) -> Command:
@@ -62,12 +68,12 @@ async def _assign_driver(asked: Asked) -> Command:
 
 async def _pick_up(asked: Asked) -> Command:
     driver_id = fields.optional_identifier(decode(asked.body, milestones.HANDOVER).driver_id, "driver_id")
-    return commands.PickUp(caller=asked.caller, driver_id=driver_id, gate=asked.live.confirmation())
+    return commands.PickUp(caller=asked.caller, driver_id=asked.driver_id or driver_id, gate=asked.live.confirmation())
 
 
 async def _deliver(asked: Asked) -> Command:
     driver_id = fields.optional_identifier(decode(asked.body, milestones.HANDOVER).driver_id, "driver_id")
-    return commands.Deliver(caller=asked.caller, driver_id=driver_id, gate=asked.live.confirmation())
+    return commands.Deliver(caller=asked.caller, driver_id=asked.driver_id or driver_id, gate=asked.live.confirmation())
 
 
 async def _confirm_wallet_debit(asked: Asked) -> Command:

@@ -3,34 +3,36 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-from splitroute_api.access.audit import Audit
-from splitroute_api.access.callers import Callers
+from splitroute_api.access.gatehouse import Gatehouse
+from splitroute_api.access.parties import Parties
+from splitroute_api.approvals.bank_changes import BankChanges
 from splitroute_api.engine import Engine
 from splitroute_api.history import History
-from splitroute_api.http.router import ROUTER, Router
 from splitroute_api.kafka.relay import Relay
 from splitroute_api.kafka.translator import Translator
 from splitroute_api.live import LiveEditor
 from splitroute_api.lookup import Payees
 from splitroute_api.routes.admin import AdminRoutes
 from splitroute_api.routes.adoption import AdoptionRoutes
+from splitroute_api.routes.approvals import ApprovalRoutes
 from splitroute_api.routes.backfill import BackfillRoutes
 from splitroute_api.routes.books import BookRoutes
 from splitroute_api.routes.checkout import CheckoutRoutes
 from splitroute_api.routes.corrections import CorrectionRoutes
+from splitroute_api.routes.erasure import ErasureRoutes
 from splitroute_api.routes.orders import OrderRoutes
 from splitroute_api.routes.payees import PayeeRoutes
 from splitroute_api.routes.settings import SettingRoutes
+from splitroute_api.routes.vendors import VendorRoutes
 from splitroute_api.routes.webhooks import WebhookRoutes
 from splitroute_api.settings import ApiSettings
-from splitroute_api.staff.tokens import StaffTokens
 from splitroute_common.database import connect
 from splitroute_common.host import Host
 from splitroute_common.kafka.admin import TopicWatch
 from splitroute_common.keyring import Keyring
 from splitroute_common.payees import PayeeDirectory
 from splitroute_common.personal import PersonalData
-from splitroute_common.settings import comma_separated, load
+from splitroute_common.settings import load
 
 
 @asynccontextmanager
@@ -43,18 +45,22 @@ async def service(host: Host) -> AsyncIterator[None]:
         payees, policy = Payees(engine, directory), settings.order_policy()
         personal = PersonalData(database, Keyring(settings))
 
-        audit, tokens = Audit(database), StaffTokens(database)
+        gatehouse, parties = Gatehouse(host, settings, database, live), Parties(engine, payees)
+        router, audit, approvals = gatehouse.router, gatehouse.audit, gatehouse.approvals
+        banks = BankChanges(engine, payees, database, gatehouse.second_person, audit)
 
-        router = host.app[ROUTER] = Router(host.app, Callers(comma_separated(settings.api_key), live, tokens))
-        OrderRoutes(engine, payees, personal, History(host, database), policy, live).add_to(router)
-        CheckoutRoutes(engine, payees, database, settings).add_to(router)
-        payee_routes = PayeeRoutes(engine, payees, personal, settings.payee_policy())
+        OrderRoutes(engine, payees, personal, History(host, database), policy, live, parties, audit).add_to(router)
+        CheckoutRoutes(engine, payees, database, settings, parties).add_to(router)
+        payee_routes = PayeeRoutes(engine, payees, personal, settings.payee_policy(), banks, audit)
         payee_routes.add_to(router)
         CorrectionRoutes(payee_routes, audit).add_to(router)
-        AdoptionRoutes(engine, payees, personal, database, policy).add_to(router)
-        AdminRoutes(engine, audit).add_to(router)
+        AdoptionRoutes(engine, payees, personal, database, policy, live).add_to(router)
+        VendorRoutes(payees, database).add_to(router)
+        AdminRoutes(engine, approvals, audit).add_to(router)
+        ApprovalRoutes(approvals, banks).add_to(router)
+        ErasureRoutes(engine, payees, database, settings.payee_policy(), audit).add_to(router)
         BackfillRoutes(engine, database, live, audit).add_to(router)
-        SettingRoutes(live, audit).add_to(router)
+        SettingRoutes(live, audit, policy).add_to(router)
         BookRoutes(database).add_to(router)
         WebhookRoutes(database).add_to(router)
 

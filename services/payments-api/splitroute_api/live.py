@@ -2,7 +2,7 @@
 
 import asyncio
 
-from splitroute_api.bodies import spelling
+from splitroute_api.bodies import answer_times, spelling
 from splitroute_api.refusal import Refusal
 from splitroute_common.host import Host
 from splitroute_common.kafka.admin import TopicWatch
@@ -11,7 +11,7 @@ from splitroute_common.live_settings import LiveSettings
 from splitroute_common.settings import KafkaSettings
 from splitroute_schemas import topics
 from splitroute_schemas.codec import encode
-from splitroute_schemas.policy import FeeSlabs, Gate, Setting, Slab
+from splitroute_schemas.policy import AnswerTimes, FeeSlabs, Gate, OrderPolicy, Setting, Slab
 
 CHANGE_WAIT_S = 4.0
 
@@ -31,6 +31,10 @@ class LiveEditor(LiveSettings):
     def confirmation(self) -> Gate:
         self.require_ready()
         return self.gate
+
+    def order_policy(self, from_environment: OrderPolicy) -> OrderPolicy:
+        self.require_ready()
+        return answer_times.applied(self.get(AnswerTimes()), from_environment)
 
     def fee_slabs(self, zone: str) -> list[Slab]:
         self.require_ready()

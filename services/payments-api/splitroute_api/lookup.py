@@ -1,6 +1,7 @@
 """Finds a payee: in the directory, or from the engine while the directory may be behind."""
 
 from collections import OrderedDict
+from collections.abc import ItemsView
 
 from splitroute_api.engine import Engine, accepted
 from splitroute_api.refusal import Refusal
@@ -25,6 +26,14 @@ class Payees:
         if self._directory.caught_up.is_set() and (account := self._directory.get(key)):
             return account
         return self.learn(await self._engine.ask(key, Describe(caller=self._engine.caller()), deadline))
+
+    def known(self, key: str) -> PayeeAccount | None:
+        return self._directory.get(key)
+
+    def every(self) -> ItemsView[str, PayeeAccount]:
+        if not self._directory.caught_up.is_set():
+            raise Refusal(503, "NOT_READY", "The payees are still being read: repeat the request")
+        return self._directory.every()
 
     async def standing(self, kind: PayeeKind, payee_id: str, deadline: float | None = None) -> Standing:
         """Of a payee that a command names, so an unknown one is a fault in that field."""

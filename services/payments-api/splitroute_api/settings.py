@@ -3,15 +3,15 @@
 from typing import Annotated, Literal
 
 import msgspec
-from pydantic import AfterValidator, BeforeValidator, Field, SecretStr
+from pydantic import BeforeValidator, Field
 from pydantic_settings import NoDecode
 
+from splitroute_api.access.settings import AccessSettings
 from splitroute_common.settings import (
     DatabaseSettings,
     EncryptionSettings,
     KafkaSettings,
     RazorpayKeySettings,
-    comma_separated,
 )
 from splitroute_schemas.policy import HOUR_MS, MINUTE_MS, SECOND_MS, OrderPolicy, PayeePolicy, Timing
 
@@ -24,12 +24,6 @@ _Period = Annotated[float, Field(ge=0.001, le=100_000, allow_inf_nan=False)]
 _ANY_CASE = BeforeValidator(lambda text: text.strip().lower())
 
 
-def _some_keys(keys: SecretStr) -> SecretStr:
-    if not comma_separated(keys):
-        raise ValueError("must hold at least one key")
-    return keys
-
-
 def _texts(setting: str) -> list[str]:
     """Blank entries are dropped, since an empty text would match every error."""
     try:
@@ -39,9 +33,7 @@ def _texts(setting: str) -> list[str]:
     return [text.strip() for text in texts if text.strip()]
 
 
-class ApiSettings(KafkaSettings, DatabaseSettings, EncryptionSettings, RazorpayKeySettings):
-    api_key: Annotated[SecretStr, AfterValidator(_some_keys)]
-
+class ApiSettings(AccessSettings, KafkaSettings, DatabaseSettings, EncryptionSettings, RazorpayKeySettings):
     restaurant_transfer_source: Annotated[Literal["order", "payment"], _ANY_CASE] = _ORDER.restaurant_transfer_source
     platform_remits_tax: bool = _ORDER.platform_remits_tax
     refund_speed: Annotated[Literal["normal", "optimum"], _ANY_CASE] = Field(

@@ -2,11 +2,13 @@
 
 import asyncio
 import json
+import time
 from contextlib import asynccontextmanager
 from types import SimpleNamespace
 
 import aiohttp
 import asyncpg
+import jwt
 import pytest
 import pytest_asyncio
 from confluent_kafka import OFFSET_BEGINNING, TopicPartition
@@ -14,18 +16,24 @@ from confluent_kafka import OFFSET_BEGINNING, TopicPartition
 from integration.staff import staff_token
 from splitroute_api.app import service
 from splitroute_api.http.router import ROUTER
+from splitroute_common.clock import now_ms
 from splitroute_common.host import Host
 from splitroute_common.kafka.producer import Outgoing, Producer
 from splitroute_common.kafka.reader import open_reader
 from splitroute_common.settings import DatabaseSettings, KafkaSettings, load
+from splitroute_engine.decide import decide
+from splitroute_engine.turn import Answer
 from splitroute_ledger.migrate import migrate
 from splitroute_schemas import commands, topics
 from splitroute_schemas.codec import Decoder, encode
 from splitroute_schemas.commands import Reply
+from splitroute_schemas.policy import OrderPolicy, PayeePolicy, Timing
 from splitroute_stack.ports import free_port
 
 SECRETS = {
     "SPLITROUTE_API_KEY": "new-key, old-key",
+    "SPLITROUTE_JWT_SECRET": "a secret that the platform signs tokens with",
+    "SPLITROUTE_CORS_ORIGINS": "https://App.example.com/",
     "RAZORPAY_KEY_ID": "rzp_test_example",
     "RAZORPAY_KEY_SECRET": "example_key_secret",
 }
@@ -81,6 +89,9 @@ class ScriptedEngine:
         host.spawn(self._answer(host, load(KafkaSettings)))
         yield
 
+    def reply_to(self, key, command):
+        return Reply(data=json.dumps({"id": key}).encode())
+
     async def _answer(self, host, settings):
         decoder, producer = Decoder(*commands.Command.__subclasses__(), commands.AdoptOrder), Producer(host, settings)
         inbox = [
@@ -92,11 +103,43 @@ class ScriptedEngine:
                 for message in await reader.batch():
                     key, command = message.key().decode(), decoder.decode(message.value())
                     self.received.append((key, command))
-                    reply = self.script.pop(0) if self.script else Reply(data=json.dumps({"id": key}).encode())
+                    reply = self.script.pop(0) if self.script else self.reply_to(key, command)
                     request_id, partition = command.caller.request_id.encode(), command.caller.reply_partition
                     producer.send(Outgoing(topics.REPLIES, b"another replica's", b"not Avro", partition))
                     for _ in range(2 if reply else 0):  # as after a crash
                         producer.send(Outgoing(topics.REPLIES, request_id, encode(reply), partition))
+
+
+class RuledEngine(ScriptedEngine):
+    """Answers by the real rules, from one cash order: o1 of customer c1, restaurant r1 (vendor v1) and driver d1.
+
+    No request changes it, and nothing that the rules ask of Razorpay is done.
+    """
+
+    def __init__(self):
+        super().__init__()
+        self.states = {}
+        for key in ("restaurants/r1", "restaurants/r2", "drivers/d1", "drivers/d2"):
+            details = commands.PayeeDetails(name="Example", vendor_id=f"v{key[-1]}", business_type="", profile_ref="")
+            self.apply(key, commands.PutPayee, details=details, policy=PayeePolicy(timing=Timing()))
+        self.place("o1")
+        driver = commands.Standing(payee_id="d1", version=1, account_id="acc_1", active=True, available=True)
+        self.apply("o1", commands.AssignDriver, driver=driver)
+
+    def place(self, order_id, **changes):
+        usual = {"number": order_id, "customer_id": "c1", "restaurant_id": "r1", "payment_method": "cash_on_delivery"}
+        amounts = commands.Amounts(food=45_500, delivery=4000, driver_pay=3500)
+        terms = commands.Terms(amounts=amounts, **usual | changes)
+        self.apply(order_id, commands.PlaceOrder, terms=terms, policy=OrderPolicy(timing=Timing()))
+
+    def apply(self, key, command_type, **fields):
+        self.states[key] = self._decide(key, command_type(caller=commands.Caller(), **fields)).state
+
+    def reply_to(self, key, command):
+        return next(output.reply for output in self._decide(key, command).outputs if isinstance(output, Answer))
+
+    def _decide(self, key, command):
+        return decide(key, self.states.get(key, b""), command, now_ms())
 
 
 class Client:
@@ -116,6 +159,12 @@ class Client:
         if username not in self._tokens:
             self._tokens[username] = await staff_token(self._environment, role, username)
         return self._tokens[username]
+
+    @staticmethod
+    def signed(role, subject, **changes):
+        """A JWT of a customer, guest, vendor or driver."""
+        claims = {"sub": subject, "role": role, "aud": "splitroute", "exp": time.time() + 600} | changes
+        return jwt.encode(claims, SECRETS["SPLITROUTE_JWT_SECRET"], "HS256")
 
     async def __call__(self, method, path, body=None, *, role=None, token="new-key", **options):
         """A path with no leading slash is under /api/v1. `outcome` is the status with the refusal's code and field.
@@ -173,6 +222,11 @@ def environment(install):
 @pytest.fixture(scope="module")
 def scripted_engine():
     return ScriptedEngine()
+
+
+@pytest.fixture(scope="module")
+def ruled_engine():
+    return RuledEngine()
 
 
 @pytest.fixture

@@ -14,7 +14,7 @@ from splitroute_schemas.policy import Gate, Slab
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 
 ADMIN = {"admin": "finance"}
-NOTED = {"notes": "UPI 42"}
+NOTED = {"notes": "UPI 42", "amount_paise": 500}
 CLOSING = {"reason": "Spilled", "refund_customer": True, "pay_driver": False}
 BANK = {"bank_last4": "0042"}
 REPORT = {"order_id": "o1", "driver_id": "d1", "reason": "Shut"}
@@ -31,29 +31,11 @@ def payee(kind, payee_id, **changes):
     [
         ("admin/order/retry-refund/o1", {}, "o1", commands.RetryRefund, ADMIN),
         ("/admin/order/retry-refund/o1", None, "o1", commands.RetryRefund, ADMIN),
-        ("admin/order/mark-manually-refunded/o1", NOTED, "o1", commands.MarkManuallyRefunded, ADMIN | NOTED),
-        ("/admin/order/mark-manually-refunded/o1", NOTED, "o1", commands.MarkManuallyRefunded, ADMIN | NOTED),
         ("orders/o1/close-undelivered", CLOSING, "o1", commands.CloseUndelivered, ADMIN | CLOSING),
         ("orders/o1/cancel", {"by": "Driver", "reason": "x"}, "o1", commands.Cancel, {"by": "driver", "reason": "x"}),
-        (
-            "drivers/1/bank-change/approve",
-            BANK,
-            "drivers/1",
-            commands.DecideBankChange,
-            ADMIN | BANK | {"approve": True},
-        ),
-        (
-            "restaurants/1/bank-change/decline",
-            BANK,
-            "restaurants/1",
-            commands.DecideBankChange,
-            ADMIN | BANK | {"approve": False},
-        ),
     ],
 )
 async def test_a_request_becomes_its_command(api, engine, path, body, key, command_type, fields):
-    engine.script = [payee("driver", "1")] if "/" in key else []
-
     assert (await api("POST", path, body, role="finance" if "admin" in fields else None)).status == 200
 
     [(received_key, command)] = engine.received
@@ -66,7 +48,7 @@ async def test_a_request_becomes_its_command(api, engine, path, body, key, comma
     [
         ("POST", "admin/order/retry-refund/o1", ADMIN, "admin"),
         ("POST", "admin/order/mark-manually-refunded/o1", {}, "notes"),
-        ("POST", "admin/order/mark-manually-refunded/o1", {"notes": "\n"}, "notes"),
+        ("POST", "admin/order/mark-manually-refunded/o1", NOTED | {"notes": "\n"}, "notes"),
         ("POST", "orders/o1/close-undelivered", CLOSING | {"pay_driver": "no"}, "pay_driver"),
         ("POST", "orders/o1/close-undelivered", CLOSING | {"borne_by": "customer"}, "borne_by"),
         ("POST", "drivers/1/bank-change/approve", BANK | {"bank_last4": "42"}, "bank_last4"),
@@ -165,3 +147,20 @@ async def test_the_backfill_pages_through_the_orders_that_need_it(api, engine, d
     assert [sum(page[count] for page in pages) for count in ("found", "backfilled", "skipped")] == [101, 100, 1]
     assert sorted(key for key, _ in engine.received) == [f"due{n:03}" for n in range(101)]
     assert all(command.gate == Gate(from_ms=1_893_456_000_000) for _, command in engine.received)
+
+
+async def test_answer_times_are_stamped_on_orders_with_the_warning_ahead_of_the_timeout(api, engine, order_body):
+    async def stamped(**change):
+        assert (await api("PUT", "settings/answer-times", change, role="finance")).status == 200
+        await api("PUT", "orders/o1", order_body)
+        policy = engine.received[-1][1].policy
+        return policy.answer_warning_ms, policy.answer_timeout_ms, policy.schedule_lead_ms
+
+    engine.script = [payee("restaurant", "r1")]
+    await api("POST", "restaurants/r1/retry-onboarding")
+
+    assert await stamped(timeout_minutes=10) == (180_000, 600_000, 1_800_000)
+    assert await stamped(schedule_lead_minutes=0) == (180_000, 600_000, 0)
+    assert await stamped(timeout_minutes=3) == (108_000, 180_000, 0)
+    assert await stamped(timeout_minutes=None, schedule_lead_minutes=None) == (180_000, 300_000, 1_800_000)
+    assert (await api("PUT", "settings/answer-times", {"timeout_minutes": 0})).outcome[2] == "timeout_minutes"

@@ -11,6 +11,7 @@ from confluent_kafka.admin import AdminClient
 from integration.kafka import read_topic
 from integration.waiting import eventually
 from splitroute_api.actions import ACTIONS
+from splitroute_api.bodies import answer_times
 from splitroute_api.kafka import translator
 from splitroute_api.kafka.translator import Translator
 from splitroute_api.refusal import Refusal
@@ -19,7 +20,7 @@ from splitroute_schemas import commands, topics
 from splitroute_schemas.codec import Decoder, encode
 from splitroute_schemas.commands import Caller, Standing
 from splitroute_schemas.events import CommandResult, PlatformCommand
-from splitroute_schemas.policy import Gate, OrderPolicy, Timing
+from splitroute_schemas.policy import AnswerTimes, Gate, OrderPolicy, Timing
 from splitroute_stack.ports import free_port
 
 COMMANDS = Decoder(*commands.Command.__subclasses__())
@@ -65,6 +66,9 @@ class Surroundings:
     def fee_slabs(self, _zone):
         return []
 
+    def order_policy(self, from_environment):
+        return answer_times.applied(AnswerTimes(timeout_ms=600_000), from_environment)
+
     async def translate(self, value, key=b"o1"):
         return await Translator(self, self, OrderPolicy(timing=Timing())).translate(key, value, "offset 7")
 
@@ -78,6 +82,12 @@ async def test_every_action_goes_to_the_inbox_with_no_expiry(action):
     command = COMMANDS.decode(outgoing.value)
     assert (outgoing.topic, outgoing.key) == (topics.INBOX, b"o1")
     assert (type(command), command.caller) == (command_type, Caller(command_id="c1"))
+
+
+async def test_a_placed_order_gets_the_live_answer_times():
+    outgoing = await Surroundings().translate(record("place", GOOD["place"][0]))
+
+    assert COMMANDS.decode(outgoing.value).policy.answer_timeout_ms == 600_000
 
 
 @pytest.mark.parametrize(

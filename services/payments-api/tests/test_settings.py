@@ -31,7 +31,6 @@ POLICY_SETTINGS = {
 
 @pytest.fixture(autouse=True)
 def required(monkeypatch):
-    monkeypatch.setenv("SPLITROUTE_API_KEY", "key")
     monkeypatch.setenv("SPLITROUTE_KAFKA_BOOTSTRAP_SERVERS", "unused")
     monkeypatch.setenv("SPLITROUTE_DATABASE_URL", "postgresql://unused")
     monkeypatch.setenv("SPLITROUTE_ENCRYPTION_KEYS", base64.b64encode(bytes(32)).decode())
@@ -61,7 +60,12 @@ def test_every_field_of_a_policy_has_a_setting(monkeypatch):
 @pytest.mark.parametrize(
     ("name", "text"),
     [
-        ("SPLITROUTE_API_KEY", ""),
+        ("SPLITROUTE_JWT_SECRET", "short"),
+        ("SPLITROUTE_JWT_PUBLIC_KEY", "not a key"),
+        ("SPLITROUTE_CORS_ORIGINS", "*"),
+        ("SPLITROUTE_TRUSTED_PROXIES", "proxy"),
+        ("SPLITROUTE_OIDC_ISSUER", "http://id.example.com"),
+        ("SPLITROUTE_OIDC_CLIENT_ID", "without an issuer"),
         ("SPLITROUTE_API_KEY", " , "),
         ("RAZORPAY_REFUND_SPEED", "instant"),
         ("SPLITROUTE_ACCOUNT_COOLING_HOURS", "-1"),

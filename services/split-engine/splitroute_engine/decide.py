@@ -5,6 +5,7 @@ from typing import NamedTuple
 from splitroute_engine.order import gateway
 from splitroute_engine.order.decide import RULES as ORDER_RULES
 from splitroute_engine.order.decide import decide_order
+from splitroute_engine.order.parties import is_strangers
 from splitroute_engine.order.placing import new_order
 from splitroute_engine.order.state import Order
 from splitroute_engine.order.view import describe
@@ -61,10 +62,16 @@ def _new(key: str, command: Command, now_ms: int) -> Order | Payee:
         raise Refusal("PAYEE_NOT_FOUND", f"there is no {key}")
     if isinstance(command, PlaceOrder):
         return new_order(key, command, now_ms)
-    raise Refusal("ORDER_NOT_FOUND", f"there is no order {key}", "order_id")
+    raise _no_order(key)
+
+
+def _no_order(key: str) -> Refusal:
+    return Refusal("ORDER_NOT_FOUND", f"there is no order {key}", "order_id")
 
 
 def _command(state: Order | Payee, saved: bytes, command: Command, now_ms: int) -> Decision:
+    if isinstance(state, Order) and is_strangers(state, command):
+        raise _no_order(state.key)
     if isinstance(state, Order) and state.adopting and not isinstance(command, AdoptOrder):
         raise Refusal("ORDER_NOT_FOUND", f"order {state.key} is still being checked against the gateway", "order_id")
     if not isinstance(command, Describe):

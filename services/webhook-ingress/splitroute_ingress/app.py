@@ -2,11 +2,13 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from functools import partial
 
 from splitroute_common.host import Host
 from splitroute_common.kafka.admin import TopicWatch
 from splitroute_common.kafka.producer import Producer
 from splitroute_common.keyring import Keyring
+from splitroute_common.live_settings import LiveSettings
 from splitroute_common.settings import load
 from splitroute_ingress import metrics
 from splitroute_ingress.receiver import Receiver
@@ -22,7 +24,9 @@ async def service(host: Host) -> AsyncIterator[None]:
     watch = TopicWatch(host, settings, "webhook-ingress")
     producer = Producer(host, settings, timeout_s=3)
     metrics.BACKLOG.set_function(lambda: producer.backlog)
-    receiver = Receiver(Verifier(settings), Keyring(settings), producer, watch)
+    verifier, keyring, live = Verifier(settings), Keyring(settings), LiveSettings(host, settings)
+    live.listeners.append(partial(verifier.learn, keyring))
+    receiver = Receiver(verifier, keyring, producer, watch, live.caught_up)
     for path in PATHS:
         host.app.router.add_post(path, receiver.receive)
     yield

@@ -27,7 +27,10 @@ _EVENT_ID = "X-Razorpay-Event-Id"
 
 
 class Receiver:
-    def __init__(self, verifier: Verifier, keyring: Keyring, producer: Producer, watch: TopicWatch) -> None:
+    def __init__(
+        self, verifier: Verifier, keyring: Keyring, producer: Producer, watch: TopicWatch, secrets_known: asyncio.Event
+    ) -> None:
+        self._secrets_known = secrets_known
         self._verifier = verifier
         self._keyring = keyring
         self._producer = producer
@@ -52,6 +55,7 @@ class Receiver:
         if body is None:
             metrics.OUTCOMES["too_large"].inc()
             return answers.refused(413, "PAYLOAD_TOO_LARGE", f"The body may be at most {BODY_BYTES_MAX} bytes")
+        await self._secrets_known.wait()  # until then a new secret would be refused, and a retired one accepted
         received_ms = now_ms()
         if not self._verifier.accepts(body, request.headers.get(_SIGNATURE, ""), received_ms):
             return self._refuse_unsigned(request, "The signature is missing or wrong")

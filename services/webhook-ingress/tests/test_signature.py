@@ -1,12 +1,15 @@
+import base64
 import hmac
 import os
 
 import pytest
 
-from splitroute_common.settings import CannotStart, load
+from splitroute_common.keyring import Keyring
+from splitroute_common.settings import CannotStart, EncryptionSettings, load
 from splitroute_ingress.limiter import ADDRESSES_MAX, RefusalLimiter
 from splitroute_ingress.settings import SecretSettings
 from splitroute_ingress.signature import Verifier
+from splitroute_schemas.access import RetiredSecret, WebhookSecret
 
 BODY = b'{"event":"order.paid"}'
 SECRET = "example_webhook_secret"
@@ -83,3 +86,21 @@ def test_the_oldest_address_is_forgotten_when_there_are_too_many():
 
     assert limiter.count("1", 1) == 2
     assert limiter.count("0", 1) == 1
+
+
+def test_each_replaced_secret_holds_for_a_day_from_its_own_replacement(verifier):
+    def accepted(hours):
+        signatures = {
+            secret: hmac.digest(secret.encode(), BODY, "sha256").hex() for secret in (SECRET, "second", "third")
+        }
+        return [secret for secret, signature in signatures.items() if live.accepts(BODY, signature, hours * HOUR_MS)]
+
+    keyring, live = Keyring(EncryptionSettings(encryption_keys=base64.b64encode(bytes(32)).decode())), verifier()
+    second, third = (keyring.seal(secret, "webhook-secret") for secret in (b"second", b"third"))
+    retired = [
+        RetiredSecret(sealed=second, approval_id="a1", retired_ms=2 * HOUR_MS),
+        RetiredSecret(sealed=b"", approval_id="", retired_ms=0),
+    ]
+    live.learn(keyring, WebhookSecret(sealed=third, retired=retired))
+
+    assert [accepted(hours) for hours in (23, 24, 26)] == [[SECRET, "second", "third"], ["second", "third"], ["third"]]

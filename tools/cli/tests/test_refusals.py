@@ -40,7 +40,7 @@ def assert_refused(result, message):
     ("command", "missing"),
     [
         ("serve webhook-ingress", "RAZORPAY_WEBHOOK_SECRET"),
-        ("serve payments-api", "SPLITROUTE_API_KEY"),
+        ("serve payments-api", "SPLITROUTE_ENCRYPTION_KEYS"),
         ("serve split-engine", "SPLITROUTE_STATE_DIR"),
         ("serve transfer-agent", "RAZORPAY_KEY_SECRET"),
         ("serve refund-agent", "RAZORPAY_KEY_ID"),

@@ -26,6 +26,11 @@ class Audit:
         entry_id = await self.begin(call.principal, action, subject, before, after)
         call.when_answered.append(partial(self.conclude, entry_id))
 
+    async def record_order(self, call: Call, action: str, order_id: str, after: object) -> None:
+        """With the order's statuses, as the ledger has them, for `before`."""
+        rows = await self._database.fetch("SELECT order_status, payment_status FROM orders WHERE key = $1", order_id)
+        await self.record(call, action, order_id, dict(rows[0]) if rows else None, after)
+
     async def begin(self, actor: Principal, action: str, subject: str, before: object, after: object) -> int:
         states = (to_json(before).decode(), to_json(after).decode())
         [(entry_id,)] = await self._database.fetch(_RECORD, actor.id, actor.kind, actor.role, action, subject, *states)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from splitroute_api.access.people import PeopleTokens
 from splitroute_api.access.rules import SCOPES, Principal
 from splitroute_api.live import LiveEditor
 from splitroute_api.refusal import Refusal
@@ -21,7 +22,10 @@ def unauthorized() -> Refusal:
 class Callers:
     """Keys are found by digest, so the time that a look-up takes says nothing about any key."""
 
-    def __init__(self, environment_keys: Sequence[str], live: LiveEditor, tokens: StaffTokens) -> None:
+    def __init__(
+        self, environment_keys: Sequence[str], live: LiveEditor, tokens: StaffTokens, people: PeopleTokens
+    ) -> None:
+        self._people = people
         self._keys = {digest_of(key): _ENVIRONMENT_KEY for key in environment_keys}
         self._live = live
         self._tokens = tokens
@@ -38,6 +42,8 @@ class Callers:
             self._live.require_ready()  # the key, or its revocation, may be further down the topic
         elif token.startswith(STAFF_TOKEN_PREFIX):
             principal = await self._tokens.holder(token)
+        else:
+            principal = self._people.holder(token)
         if principal is None:
             raise unauthorized()
         return principal

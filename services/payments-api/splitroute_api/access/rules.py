@@ -59,12 +59,16 @@ class Principal:
     `grants` holds a key's scopes or a role's permissions. `token_id` is the staff token that was shown.
     """
 
-    kind: Literal["nobody", "platform", "staff"] | Person
+    kind: Literal["nobody", "platform", "staff", "operator"] | Person
     id: str = ""
     name: str = ""
     role: Role | None = None
     grants: frozenset[str] = frozenset()
     token_id: str = ""
+
+    @property
+    def is_person(self) -> bool:
+        return self.kind in PEOPLE
 
 
 NOBODY = Principal("nobody")
@@ -98,6 +102,6 @@ def staff(permission: str) -> Access:
     return Access(permission=permission)
 
 
-def key_or_staff(scope: Scope) -> Access:
+def key_or_staff(scope: Scope, *people: Person) -> Access:
     """For a scope and a permission of the same name."""
-    return Access(scope=scope, permission=scope)
+    return Access(scope=scope, permission=scope, people=people)

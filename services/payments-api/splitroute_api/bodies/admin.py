@@ -7,15 +7,16 @@ import msgspec
 
 from splitroute_api.bodies import fields, spelling
 from splitroute_api.bodies.decoding import Body
-from splitroute_api.bodies.fields import Text64
+from splitroute_api.bodies.fields import Text64, TotalPaise
 from splitroute_api.refusal import invalid
-from splitroute_schemas.commands import Bearer, Caller, CloseUndelivered, DecideBankChange
+from splitroute_schemas.commands import Bearer, Caller, CloseUndelivered
 
 _BEARERS: tuple[Bearer, ...] = get_args(Bearer)
 
 
 class ManualRefundBody(Body):
     notes: str
+    amount_paise: TotalPaise
 
 
 class UndeliveredBody(Body):
@@ -45,7 +46,7 @@ def closing(body: UndeliveredBody, caller: Caller, admin: str) -> CloseUndeliver
     )
 
 
-def bank_decision(body: BankDecisionBody, caller: Caller, admin: str, *, approve: bool) -> DecideBankChange:
+def bank_last4(body: BankDecisionBody) -> str:
     if not re.fullmatch("[A-Z0-9]{4}", last4 := spelling.code(body.bank_last4)):
         raise invalid("bank_last4", "must be the last 4 characters of the new account number")
-    return DecideBankChange(caller=caller, admin=admin, approve=approve, bank_last4=last4)
+    return last4

@@ -22,6 +22,7 @@ _WRONG_TYPE = re.compile(r"Expected `([^`]+)`, got")
 _TYPE_NAMES = {
     "str": "a string",
     "int": "an integer",
+    "float": "a number",
     "bool": "true or false",
     "object": "an object",
     "array": "a list",

@@ -7,9 +7,10 @@ from typing import Annotated, TypeVar
 
 import msgspec
 
-from splitroute_api.refusal import invalid
+from splitroute_api.refusal import Refusal, invalid
 from splitroute_common.identifiers import ID_RULE, is_valid_id
 
+T = TypeVar("T")
 Choice = TypeVar("Choice", bound=str)
 
 AMOUNT_PAISE_MAX = 100_000_000
@@ -27,6 +28,13 @@ Email = Annotated[str, msgspec.Meta(max_length=254)]
 _FORBIDDEN = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 _LINE_BREAKS_AND_TABS = re.compile(r"[\t\n\r\x85\u2028\u2029]+")
 _YEARS = range(2000, 2100)
+
+
+def required(value: T | None, field: str) -> T:
+    """For a field that some callers may leave out, because their token says it."""
+    if value is None:
+        raise Refusal(422, "MISSING_FIELD", f"{field} is required", field)
+    return value
 
 
 def identifier(value: Id, field: str) -> str:

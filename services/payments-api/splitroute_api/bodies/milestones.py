@@ -23,12 +23,16 @@ class RejectBody(Body):
 
 
 class CancelBody(Body):
-    by: str
     reason: str
+    by: str | None = None
 
 
 class AssignBody(Body):
     driver_id: Id
+
+
+class TakeBody(Body):
+    order_id: Id
 
 
 class HandoverBody(Body):
@@ -43,8 +47,8 @@ class WalletCreditBody(Body):
     credit_id: str
 
 
-class ClosedBody(Body):
-    driver_id: Id
+class ClosedBody(Body, kw_only=True):
+    driver_id: Id | None = None
     reason: str
 
 
@@ -61,6 +65,7 @@ ACCEPT = msgspec.json.Decoder(AcceptBody)
 REJECT = msgspec.json.Decoder(RejectBody)
 CANCEL = msgspec.json.Decoder(CancelBody)
 ASSIGN = msgspec.json.Decoder(AssignBody)
+TAKE = msgspec.json.Decoder(TakeBody)
 HANDOVER = msgspec.json.Decoder(HandoverBody)
 WALLET_DEBIT = msgspec.json.Decoder(WalletDebitBody)
 WALLET_CREDIT = msgspec.json.Decoder(WalletCreditBody)
@@ -68,7 +73,9 @@ CLOSED_ORDER = msgspec.json.Decoder(ClosedOrderBody)
 CLOSED_RESTAURANT = msgspec.json.Decoder(ClosedRestaurantBody)
 
 
-def closed_report(body: ClosedBody, caller: Caller) -> ReportRestaurantClosed:
+def closed_report(body: ClosedBody, caller: Caller, signed_in_driver_id: str = "") -> ReportRestaurantClosed:
     """All but the restaurant's standing."""
-    driver_id, reason = fields.identifier(body.driver_id, "driver_id"), fields.reason(body.reason, characters_min=3)
-    return ReportRestaurantClosed(caller=caller, driver_id=driver_id, reason=reason)
+    driver_id = signed_in_driver_id or fields.identifier(fields.required(body.driver_id, "driver_id"), "driver_id")
+    return ReportRestaurantClosed(
+        caller=caller, driver_id=driver_id, reason=fields.reason(body.reason, characters_min=3)
+    )

@@ -8,7 +8,7 @@ from aiohttp import web
 from splitroute_api.refusal import Refusal
 
 _JSON = {"Content-Type": "application/json"}
-_EXTRA_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "1"}}
+_EXTRA_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "900"}, 503: {"Retry-After": "1"}}
 
 to_json = msgspec.json.Encoder(decimal_format="number").encode
 
@@ -28,3 +28,13 @@ def refused(refusal: Refusal) -> web.Response:
 
 def timestamp(moment: datetime) -> str:
     return moment.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+def timestamp_of_ms(milliseconds: int) -> str | None:
+    return timestamp(datetime.fromtimestamp(milliseconds / 1000, UTC)) if milliseconds else None
+
+
+def shown_row(row: dict[str, object], json_columns: tuple[str, ...] = ()) -> dict[str, object]:
+    """With its times written as answers write them, and its JSON passed through."""
+    times = {name: timestamp(value) for name, value in row.items() if isinstance(value, datetime)}
+    return row | times | {name: msgspec.Raw(str(row[name] or "null")) for name in json_columns}

@@ -8,6 +8,7 @@ from typing import Annotated, TypeVar
 import msgspec
 from aiohttp import web
 
+from splitroute_api.bodies import fields
 from splitroute_api.refusal import invalid
 
 T = TypeVar("T")
@@ -48,3 +49,10 @@ def to_cursor_time(moment: datetime) -> int:
 
 def from_cursor_time(microseconds: int) -> datetime:
     return _EPOCH + microseconds * _MICROSECOND
+
+
+def filters_of(request: web.Request, columns: tuple[str, ...], first_parameter: int) -> tuple[str, list[str]]:
+    """SQL for the columns that the query string names, and its values. Each mix is planned on its own best index."""
+    wanted = {column: value for column in columns if (value := fields.text(request.query.get(column), column))}
+    conditions = (f"AND {column} = ${number}" for number, column in enumerate(wanted, first_parameter))
+    return " ".join(conditions), list(wanted.values())

@@ -4,7 +4,7 @@ This is not middleware, because the webhook ingress may share the application an
 """
 
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 
 from aiohttp import web
@@ -13,6 +13,7 @@ from aiohttp.typedefs import Handler
 from splitroute_api import metrics
 from splitroute_api.access.callers import Callers
 from splitroute_api.access.rules import Access, Principal
+from splitroute_api.http import cors
 from splitroute_api.http.answers import refused, success
 from splitroute_api.http.call import Call
 from splitroute_api.queries import DATABASE_FAILURES
@@ -32,7 +33,8 @@ class Endpoint:
 
 
 class Router:
-    def __init__(self, app: web.Application, callers: Callers) -> None:
+    def __init__(self, app: web.Application, callers: Callers, cors_origins: Sequence[str]) -> None:
+        self._cors_origins = cors_origins
         self.endpoints: list[Endpoint] = []
         self._routes = app.router
         self._callers = callers
@@ -44,6 +46,12 @@ class Router:
             raise ValueError(f"{path} is an admin route, so only staff may call it")
         self.endpoints.append(Endpoint(method, f"/api/v1{path}", access, route))
         handler = self._handler(method, f"/api/v1{path}", route, access)
+        if access.people and self._cors_origins:
+            handler = cors.shared_with(self._cors_origins, handler)
+            self._mount("OPTIONS", path, cors.shared_with(self._cors_origins, cors.preflight))
+        self._mount(method, path, handler)
+
+    def _mount(self, method: str, path: str, handler: Handler) -> None:
         self._routes.add_route(method, f"/api/v1{path}", handler)
         if path.startswith("/payment/"):
             self._routes.add_route(method, f"/api{path}", handler)

@@ -9,6 +9,7 @@ from splitroute_api.bodies.order import ADOPTED_STATUSES, ADOPTION, contacts_of,
 from splitroute_api.engine import Engine, accepted
 from splitroute_api.http.call import Call
 from splitroute_api.http.router import Router
+from splitroute_api.live import LiveEditor
 from splitroute_api.lookup import Payees
 from splitroute_api.refusal import Refusal, invalid
 from splitroute_common.database import Database
@@ -24,6 +25,7 @@ class AdoptionRoutes:
     personal: PersonalData
     database: Database
     policy: OrderPolicy
+    live: LiveEditor
 
     def add_to(self, router: Router) -> None:
         router.add("POST", "/orders/{id}/adopt", self.adopt, Access(scope="orders:write"))
@@ -40,7 +42,7 @@ class AdoptionRoutes:
         command = AdoptOrder(
             caller=self.engine.caller(),
             terms=terms,
-            policy=self.policy,
+            policy=self.live.order_policy(self.policy),
             razorpay_order_id=gateway_id,
             status=status,
             restaurant=await self.payees.standing("restaurant", terms.restaurant_id, deadline),

@@ -8,6 +8,7 @@ from decimal import Decimal
 import msgspec
 
 from splitroute_api import queries
+from splitroute_api.access.parties import Parties
 from splitroute_api.access.rules import Access
 from splitroute_api.bodies import fields
 from splitroute_api.bodies.checkout import CREATE_ORDER, SIGNATURE, SignatureBody
@@ -47,15 +48,20 @@ class CheckoutRoutes:
     payees: Payees
     database: Database
     keys: RazorpayKeySettings
+    parties: Parties
 
     def add_to(self, router: Router) -> None:
-        access = Access(scope="checkout")
+        access = Access(scope="checkout", people=("customer",))
         router.add("POST", "/payment/create-order", self.create_order, access)
         router.add("POST", "/payment/verify-signature", self.verify_signature, access)
 
     async def create_order(self, call: Call) -> bytes:
         order_id = call.key = fields.identifier((await call.body(CREATE_ORDER)).order_id, "order_id")
-        reply = await self.payees.ask_with_restaurant(order_id, StartCheckout(caller=self.engine.caller()))
+        acting_for = await self.parties.acting_for(call.principal, order_id)
+        command = StartCheckout(caller=self.engine.caller(), acting_for=acting_for)
+        reply = await self.payees.ask_with_restaurant(order_id, command)
+        if acting_for and reply.code.startswith("GATEWAY_"):  # Razorpay's own words can name an account or a transfer
+            reply.message = "The payment could not be started"
         return _for_the_app(_CHECKOUT.decode(accepted(reply).data), self.keys.razorpay_key_id)
 
     async def verify_signature(self, call: Call) -> bytes:
@@ -67,6 +73,7 @@ class CheckoutRoutes:
             caller=self.engine.caller(),
             razorpay_order_id=body.razorpay_order_id,
             razorpay_payment_id=body.razorpay_payment_id,
+            acting_for=await self.parties.acting_for(call.principal, call.key),
         )
         order = _STATUSES.decode(accepted(await self.engine.ask(call.key, command)).data)
         return to_json(

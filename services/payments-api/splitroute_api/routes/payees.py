@@ -5,7 +5,9 @@ from datetime import UTC, datetime
 from functools import partial
 from typing import get_args
 
-from splitroute_api.access.rules import key_or_staff, staff
+from splitroute_api.access.audit import Audit
+from splitroute_api.access.rules import Person, key_or_staff, staff
+from splitroute_api.approvals.bank_changes import BankChanges
 from splitroute_api.bodies import admin
 from splitroute_api.bodies.decoding import NO_FIELDS
 from splitroute_api.bodies.payee import PAYEE, read_payee
@@ -20,6 +22,8 @@ from splitroute_schemas.commands import PayeeDetails, PutPayee, RetryOnboarding
 from splitroute_schemas.events import PayeeAccount, PayeeKind
 from splitroute_schemas.policy import PayeePolicy
 
+_OWNERS: dict[PayeeKind, Person] = {"restaurant": "vendor", "driver": "driver"}
+
 
 @dataclass(frozen=True)
 class PayeeRoutes:
@@ -27,21 +31,26 @@ class PayeeRoutes:
     payees: Payees
     personal: PersonalData
     policy: PayeePolicy
+    banks: BankChanges
+    audit: Audit
 
     def add_to(self, router: Router) -> None:
-        read, write = key_or_staff("payees:read"), key_or_staff("payees:write")
+        write = key_or_staff("payees:write")
         for kind in get_args(PayeeKind):
             router.add("PUT", f"/{kind}s/{{id}}", partial(self.put, kind), write)
-            router.add("GET", f"/{kind}s/{{id}}", partial(self.get, kind), read)
+            router.add("GET", f"/{kind}s/{{id}}", partial(self.get, kind), key_or_staff("payees:read", _OWNERS[kind]))
             router.add("POST", f"/{kind}s/{{id}}/retry-onboarding", partial(self.retry_onboarding, kind), write)
             for verb, approve in (("approve", True), ("decline", False)):
                 route = partial(self.decide_bank_change, kind, approve=approve)
                 router.add("POST", f"/{kind}s/{{id}}/bank-change/{verb}", route, staff("bank-changes:approve"))
-        router.add("GET", "/drivers/{id}/may-go-online", self.may_go_online, read)
+        router.add("GET", "/drivers/{id}/may-go-online", self.may_go_online, key_or_staff("payees:read", "driver"))
 
     async def put(self, kind: PayeeKind, call: Call) -> bytes:
         key, body = call.payee_key(kind), await call.body(PAYEE)
-        return await self.submit(call, *read_payee(kind, body, partial(self.personal.reference, key)))
+        profile, details = read_payee(kind, body, partial(self.personal.reference, key))
+        if call.principal.kind == "staff":
+            await self.audit.record(call, "payee.put", key, self._before(key), _audited(details))
+        return await self.submit(call, profile, details)
 
     async def submit(self, call: Call, profile: Profile, details: PayeeDetails) -> bytes:
         key, requested_by = call.key, call.principal.id
@@ -50,25 +59,43 @@ class PayeeRoutes:
         return _shown(self.payees.learn(await self.engine.ask(key, command)))
 
     async def get(self, kind: PayeeKind, call: Call) -> bytes:
-        return _shown(await self.payees.find(call.payee_key(kind)))
+        return _shown(await self._find(kind, call))
 
     async def retry_onboarding(self, kind: PayeeKind, call: Call) -> bytes:
         key = call.payee_key(kind)
         await call.body(NO_FIELDS)
+        if call.principal.kind == "staff":
+            await self.audit.record(call, "payee.retry-onboarding", key, self._before(key))
         return _shown(self.payees.learn(await self.engine.ask(key, RetryOnboarding(caller=self.engine.caller()))))
 
     async def decide_bank_change(self, kind: PayeeKind, call: Call, *, approve: bool) -> bytes:
         key, body = call.payee_key(kind), await call.body(admin.BANK_DECISION)
-        command = admin.bank_decision(body, self.engine.caller(), call.principal.id, approve=approve)
-        return _shown(self.payees.learn(await self.engine.ask(key, command)))
+        return _shown(await self.banks.decide(call, key, admin.bank_last4(body), approve=approve))
 
     async def may_go_online(self, call: Call) -> bytes:
-        driver = await self.payees.find(call.payee_key("driver"))
+        driver = await self._find("driver", call)
         if driver.status != "active":
             raise Refusal(403, "bank_details_required", "Please fix your bank details in the app before going online")
         if not driver.approved:
             raise Refusal(409, "DRIVER_UNAVAILABLE", "The driver is not approved")
         return to_json({"id": driver.id, "may_go_online": True})
+
+    async def _find(self, kind: PayeeKind, call: Call) -> PayeeAccount:
+        key, who = call.payee_key(kind), call.principal
+        payee = await self.payees.find(key)
+        if who.is_person and who.id != (payee.vendor_id if who.kind == "vendor" else payee.id):
+            raise Refusal(404, "PAYEE_NOT_FOUND", f"there is no {key}")
+        return payee
+
+    def _before(self, key: str) -> dict[str, object] | None:
+        known = self.payees.known(key)
+        return _audited(known) | {"status": known.status} if known else None
+
+
+def _audited(payee: PayeeAccount | PayeeDetails) -> dict[str, object]:
+    """The trail is kept for ever, so it gets no name. A new `profile_ref` shows that the personal details changed."""
+    names = ("vendor_id", "approved", "open", "business_type", "bank_last4", "profile_ref")
+    return {name: getattr(payee, name) for name in names}
 
 
 def _shown(payee: PayeeAccount) -> bytes:

@@ -1,10 +1,10 @@
-"""The confirmation switch and the handling fees."""
+"""The confirmation switch, the time to answer, and the handling fees."""
 
 from dataclasses import dataclass
 
 from splitroute_api.access.audit import Audit
 from splitroute_api.access.rules import key_or_staff
-from splitroute_api.bodies import fields, slabs, spelling
+from splitroute_api.bodies import answer_times, fields, slabs, spelling
 from splitroute_api.bodies.confirmation import CONFIRMATION, enabled_from, gate_of
 from splitroute_api.bodies.order import LABEL_CHARACTERS_MAX
 from splitroute_api.http.answers import timestamp, to_json
@@ -14,18 +14,21 @@ from splitroute_api.live import LiveEditor
 from splitroute_api.refusal import invalid
 from splitroute_common.clock import now_ms
 from splitroute_common.logs import log
-from splitroute_schemas.policy import FeeSlabs, Setting
+from splitroute_schemas.policy import AnswerTimes, FeeSlabs, OrderPolicy, Setting
 
 
 @dataclass(frozen=True)
 class SettingRoutes:
     live: LiveEditor
     audit: Audit
+    policy: OrderPolicy
 
     def add_to(self, router: Router) -> None:
         read, write = key_or_staff("settings:read"), key_or_staff("settings:write")
         router.add("GET", "/settings/confirmation", self.get_confirmation, read)
         router.add("PUT", "/settings/confirmation", self.put_confirmation, write)
+        router.add("GET", "/settings/answer-times", self.get_answer_times, read)
+        router.add("PUT", "/settings/answer-times", self.put_answer_times, write)
         router.add("GET", "/settings/fee-slabs", self.get_fee_slabs, read)
         router.add("PUT", "/settings/fee-slabs", self.put_fee_slabs, write)
         router.add("PUT", "/settings/fee-slabs/{zone}", self.put_fee_slabs, write)
@@ -38,6 +41,16 @@ class SettingRoutes:
         body = await call.body(CONFIRMATION)
         await self._change(call, self.live.confirmation(), gate_of(body, now_ms()))
         return await self.get_confirmation(call)
+
+    async def get_answer_times(self, _: Call) -> bytes:
+        return to_json(answer_times.shown(self.live.order_policy(self.policy)))
+
+    async def put_answer_times(self, call: Call) -> bytes:
+        body = await call.body(answer_times.ANSWER_TIMES)
+        self.live.require_ready()
+        before = self.live.get(AnswerTimes())
+        await self._change(call, before, answer_times.changed(before, body))
+        return await self.get_answer_times(call)
 
     async def get_fee_slabs(self, _: Call) -> bytes:
         zones = {zone: slabs.shown(table) for zone, table in self.live.all_fee_slabs().items()}

@@ -8,7 +8,7 @@ from typing import Literal
 
 import asyncpg
 
-from splitroute_api.access.rules import Principal, permissions_of
+from splitroute_api.access.rules import Principal, Role, permissions_of
 from splitroute_common.database import Database
 
 STAFF_TOKEN_PREFIX = "srs_"
@@ -44,6 +44,14 @@ def digest_of(token: str) -> bytes:
     return hashlib.sha256(token.encode(errors="surrogateescape")).digest()
 
 
+def member(username: str, role: Role, token_id: str = "") -> Principal:
+    return Principal("staff", username, username, role, permissions_of(role), token_id)
+
+
+def is_session(principal: Principal) -> bool:
+    return principal.token_id.startswith("session_")
+
+
 @dataclass(frozen=True)
 class Issued:
     id: str
@@ -68,7 +76,7 @@ class StaffTokens:
         generation: int | None = None,
     ) -> Issued | None:
         """None if the user is unknown or disabled, or has moved on from `generation`."""
-        token_id, token = f"tok_{secrets.token_hex(8)}", STAFF_TOKEN_PREFIX + secrets.token_urlsafe(32)
+        token_id, token = f"{kind}_{secrets.token_hex(8)}", STAFF_TOKEN_PREFIX + secrets.token_urlsafe(32)
         rows = await self._database.fetch(
             _ISSUE, token_id, digest_of(token), username, kind, name, idle_limit or life, life, generation
         )
@@ -76,11 +84,12 @@ class StaffTokens:
 
     async def holder(self, token: str) -> Principal | None:
         for token_id, username, role in await self._database.fetch(_USE, digest_of(token)):
-            return Principal("staff", username, username, role, permissions_of(role), token_id)
+            return member(username, role, token_id)
         return None
 
     async def held_by(self, username: str) -> list[asyncpg.Record]:
         return await self._database.fetch(_HELD, username)
 
-    async def revoke(self, username: str, token_id: str) -> None:
-        await self._database.fetch("DELETE FROM staff_tokens WHERE username = $1 AND id = $2", username, token_id)
+    async def revoke(self, username: str, token_id: str) -> bool:
+        statement = "DELETE FROM staff_tokens WHERE username = $1 AND id = $2 RETURNING id"
+        return bool(await self._database.fetch(statement, username, token_id))

@@ -7,6 +7,7 @@ from datetime import datetime
 import asyncpg
 
 from splitroute_api.access.rules import Role
+from splitroute_api.http.answers import shown_row
 from splitroute_api.refusal import Refusal, invalid
 from splitroute_common.database import Database
 from splitroute_common.keyring import Keyring
@@ -56,6 +57,18 @@ class User:
     generation: int
     created_at: datetime
 
+    @property
+    def subject(self) -> str:
+        return f"staff/{self.username}"
+
+    def shown(self) -> dict[str, object]:
+        plain = {name: getattr(self, name) for name in ("username", "email", "role", "disabled", "created_at")}
+        return shown_row(plain) | {"has_password": self.password_hash is not None}
+
+
+def user_exists() -> Refusal:
+    return Refusal(409, "USER_EXISTS", "A user already has this username or email")
+
 
 def folded(typed: str) -> str:
     return typed.strip().lower()
@@ -83,7 +96,7 @@ class Users:
         sealed = self._keyring.seal(email.encode(), f"staff/{username}")
         rows = await self._database.fetch(_ADD, username, self._digest(email), sealed, role, password_hash)
         if not rows:
-            raise Refusal(409, "USER_EXISTS", "A user already has this username or email")
+            raise user_exists()
         return self._user(rows[0])
 
     async def find(self, login: str) -> User | None:

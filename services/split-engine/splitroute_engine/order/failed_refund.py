@@ -30,10 +30,10 @@ def retry(turn: OrderTurn, command: RetryRefund) -> None:
 
 
 def mark_manually_refunded(turn: OrderTurn, command: MarkManuallyRefunded) -> None:
-    order = turn.state
-    if _failed_payment(order) is not None:
+    order, failed = turn.state, _failed_payment(turn.state)
+    if failed is not None and command.payment_id in ("", failed.id):
         order.manual_refund = command
-    elif any(payment.by_hand_paise for payment in order.payments):
+    elif any(payment.by_hand_paise and command.payment_id in ("", payment.id) for payment in order.payments):
         turn.succeeded.append(command.caller)
     else:
         raise Refusal("REFUND_NOT_FAILED", _NOT_FAILED)
@@ -61,11 +61,14 @@ def concluded(turn: OrderTurn, work: Work, result: CallResult) -> None:
         _refuse(turn, "GATEWAY_UNAVAILABLE", "Razorpay could not be asked about the payment's refunds: try again")
     elif work.subject != f"{payment.id} {owed}":
         _refuse(turn, "REFUND_AT_GATEWAY", "the gateway has refunded part of this payment: check the amount again")
+    elif command.payment_id and (command.payment_id, command.amount_paise) != (payment.id, owed):
+        _refuse(turn, "AMOUNT_CHANGED", f"what is owed is {owed} paise of {payment.id}: ask again with that amount")
     else:
         payment.repaid_by, order.manual_refund = payment.repaid_by or "manual", None
         payment.repaid_paise += owed
         payment.by_hand_paise += owed
-        turn.emit("admin_manual_refund", owed, payment.id, admin=command.admin, notes=command.notes)
+        approver = {"approved_by": command.approved_by} if command.approved_by else {}
+        turn.emit("admin_manual_refund", owed, payment.id, admin=command.admin, notes=command.notes, **approver)
         turn.succeeded.append(command.caller)
 
 

@@ -42,7 +42,11 @@ def request(turn: Turn[Payee], command: PutPayee) -> None:
 
 def decide(turn: Turn[Payee], command: DecideBankChange) -> None:
     payee, change = turn.state, turn.state.bank_change
-    if change is None or change.bank_last4 != command.bank_last4:
+    if (
+        change is None
+        or change.bank_last4 != command.bank_last4
+        or command.requested_by not in ("", change.requested_by)
+    ):
         raise Refusal("NO_BANK_CHANGE", "no change to an account with those last digits is waiting", "bank_last4")
     if change.approved_ms:
         if not command.approve:

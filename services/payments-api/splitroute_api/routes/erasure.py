@@ -1,0 +1,87 @@
+"""Erasing a person's data. The books hold only ids, so they stay whole."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import get_args
+
+from splitroute_api.access.audit import Audit
+from splitroute_api.access.rules import staff
+from splitroute_api.bodies import fields
+from splitroute_api.bodies.decoding import NO_FIELDS
+from splitroute_api.engine import Engine
+from splitroute_api.http.answers import to_json
+from splitroute_api.http.call import Call
+from splitroute_api.http.router import Router
+from splitroute_api.lookup import Payees
+from splitroute_api.refusal import Refusal
+from splitroute_common.database import Database
+from splitroute_schemas.commands import Describe, PayeeDetails, PutPayee, customer_key
+from splitroute_schemas.events import PayeeAccount, PayeeKind
+from splitroute_schemas.policy import PayeePolicy
+
+ERASED = "erased"
+TIMEOUT_S = 20
+
+_ERASE_CUSTOMER = """
+DELETE FROM personal_data WHERE owner IN (SELECT key FROM orders WHERE customer_id = $1) RETURNING reference
+"""
+
+_UNSETTLED_ACCOUNTS = """
+SELECT account FROM balances WHERE party = $1 GROUP BY account HAVING sum(debit_paise) <> sum(credit_paise)
+"""
+
+_OPEN_ORDER = """
+SELECT key FROM orders WHERE {kind}_id = $1 AND order_status NOT IN ('delivered', 'canceled', 'failed') LIMIT 1
+"""
+
+
+@dataclass(frozen=True)
+class ErasureRoutes:
+    engine: Engine
+    payees: Payees
+    database: Database
+    policy: PayeePolicy
+    audit: Audit
+
+    def add_to(self, router: Router) -> None:
+        access = staff("personal-data:erase")
+        router.add("POST", "/admin/customers/{id}/erase", self.erase_customer, access)
+        for kind in get_args(PayeeKind):
+            router.add("POST", f"/admin/{kind}s/{{id}}/erase", partial(self.erase_payee, kind), access)
+
+    async def erase_customer(self, call: Call) -> bytes:
+        customer_id, _ = fields.identifier(call.request.match_info["id"], "id"), await call.body(NO_FIELDS)
+        await self.audit.record(call, "personal-data.erase", customer_key(customer_id))
+        erased = await self.database.fetch(_ERASE_CUSTOMER, customer_id, timeout_s=TIMEOUT_S)
+        return to_json({"erased_records": len(erased)})
+
+    async def erase_payee(self, kind: PayeeKind, call: Call) -> bytes:
+        key, _ = call.payee_key(kind), await call.body(NO_FIELDS)
+        payee = self.payees.learn(await self.engine.ask(key, Describe(caller=self.engine.caller())))
+        await self._require_settled(key, payee)
+        before = {"approved": payee.approved, "open": payee.open}
+        await self.audit.record(call, "personal-data.erase", key, before, dict.fromkeys(before, False))
+        # Switched off first, so that nothing goes looking for the details that are about to go.
+        details = PayeeDetails(
+            name=ERASED,
+            approved=False,
+            open=False,
+            business_type=payee.business_type,
+            profile_ref="",
+            problem="the payee's details were erased",
+        )
+        put = PutPayee(caller=self.engine.caller(), details=details, policy=self.policy, requested_by=call.principal.id)
+        self.payees.learn(await self.engine.ask(key, put))
+        erased = await self.database.fetch("DELETE FROM personal_data WHERE owner = $1 RETURNING reference", key)
+        return to_json({"erased_records": len(erased)})
+
+    async def _require_settled(self, key: str, payee: PayeeAccount) -> None:
+        obstacle = "a change of bank is under way" if payee.bank_change else ""
+        for (order_id,) in await self.database.fetch(
+            _OPEN_ORDER.format(kind=payee.kind), payee.id, timeout_s=TIMEOUT_S
+        ):
+            obstacle = f"order {order_id} is still open"
+        if accounts := await self.database.fetch(_UNSETTLED_ACCOUNTS, key, timeout_s=TIMEOUT_S):
+            obstacle = f"money is still held or owed, in {', '.join(sorted(row['account'] for row in accounts))}"
+        if obstacle:
+            raise Refusal(409, "PAYEE_NOT_SETTLED", f"The payee cannot be erased yet: {obstacle}")
