@@ -35,8 +35,8 @@ async def test_an_account_refused_for_its_pan_is_fixed_and_the_pan_is_kept_out_o
     database = await asyncpg.connect(cluster.env["SPLITROUTE_DATABASE_URL"])
     trail = await database.fetch("SELECT actor, action, before::jsonb, after::jsonb FROM audit WHERE subject = $1", key)
     await database.close()
-    assert [tuple(entry) for entry in trail if entry["action"] == "payee_corrected"] == [
-        ("support-corrections", "payee_corrected", '{"status": "action_required"}', '{"fields": ["pan"]}')
+    assert [tuple(entry) for entry in trail if entry["action"] == "payee.correct"] == [
+        ("support-corrections", "payee.correct", '{"status": "action_required"}', '{"fields": ["pan"]}')
     ]
     assert [child.name for child in cluster.services if RIGHT_PAN in child.log.read_text().upper()] == []
 

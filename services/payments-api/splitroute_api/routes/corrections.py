@@ -57,7 +57,7 @@ class CorrectionRoutes:
                 message = f"{missing[0]} is required, since the stored bank is not the one in use"
                 raise Refusal(422, "MISSING_FIELD", message, missing[0])
         before, after = {"status": account.status}, {"fields": sorted(corrections)}
-        await self.audit.record(call, "payee_corrected", key, before, after)
+        await self.audit.record(call, "payee.correct", key, before, after)
         return await self.payee_routes.submit(call, profile, details)
 
     async def _stored(self, key: str) -> tuple[PayeeAccount, Profile]:
