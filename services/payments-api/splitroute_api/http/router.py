@@ -71,7 +71,10 @@ class Router:
                         raise _forbidden(access, call.principal)
                 answer = await route(call)
                 response = success(answer) if isinstance(answer, bytes) else answer
-                count_success()
+                if response.status == 200:
+                    count_success()
+                else:
+                    metrics.REQUESTS.labels(method, template, response.status).inc()
             except Exception as error:
                 refusal = _report(error, method, template, call.key)
                 response, outcome = refused(refusal), refusal.code
