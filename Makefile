@@ -11,7 +11,7 @@ RUN := $(UV) run
 WORKERS ?= 3
 
 .PHONY: demo test lint bench simulate chaos format schemas
-.PHONY: secure-kafka
+.PHONY: secure-kafka upgrade-test interop
 
 demo: $(BOOTSTRAP)
 	$(RUN) splitroute demo
@@ -38,8 +38,15 @@ chaos: $(BOOTSTRAP)
 secure-kafka: $(BOOTSTRAP)
 	$(RUN) pytest -m slow tests/secure_kafka
 
+upgrade-test: $(BOOTSTRAP)
+	$(RUN) pytest -m slow tests/upgrade
+
+interop: $(BOOTSTRAP)
+	$(RUN) pytest -m slow tests/interop
+
 schemas: $(BOOTSTRAP)
 	$(RUN) python -m splitroute_cli.schemas
+	$(RUN) python -m splitroute_cli.reference
 
 format: $(BOOTSTRAP)
 	$(RUN) ruff check --fix-only

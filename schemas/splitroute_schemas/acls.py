@@ -33,7 +33,7 @@ def rules_of(principal: str, prefix: str) -> list[Rule]:
         public = [topic for topic in topics.ALL if topic.public]
         return [*_on_topics(prefix, read=public, write=[topics.PLATFORM_COMMANDS]), own_groups]
     if principal == "migrate":
-        return _on_topics(prefix, create=topics.ALL)
+        return [*_on_topics(prefix, read=[topics.RELEASES], write=[topics.RELEASES], create=topics.ALL), sees_groups]
     if principal == "operator":
         return [*_on_topics(prefix, read=topics.ALL, write=[topics.INBOX]), sees_groups]
     if principal not in SERVICES:

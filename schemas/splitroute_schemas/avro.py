@@ -14,7 +14,7 @@ from splitroute_schemas.record import Record
 Schema = dict[str, Any]
 
 KEPT = Path(__file__).with_name("avsc")
-_SINGLE_OBJECT_MAGIC = b"\xc3\x01"
+SINGLE_OBJECT_MAGIC = b"\xc3\x01"
 _PRIMITIVES = {
     inspect.NoneType: "null",
     inspect.BoolType: "boolean",
@@ -33,7 +33,7 @@ def schema_of(record_type: type[Record]) -> Schema:
 
 def marker_of(schema: Schema) -> bytes:
     """The ten bytes that start a record in Avro's single-object encoding."""
-    return _SINGLE_OBJECT_MAGIC + bytes.fromhex(fingerprint(to_parsing_canonical_form(schema), "CRC-64-AVRO"))
+    return SINGLE_OBJECT_MAGIC + bytes.fromhex(fingerprint(to_parsing_canonical_form(schema), "CRC-64-AVRO"))
 
 
 def kept_versions(name: str, folder: Path = KEPT) -> Iterator[Schema]:

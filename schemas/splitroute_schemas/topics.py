@@ -143,6 +143,16 @@ WEBHOOK_ARCHIVE = Topic(
     readers=(),
     config=_kept(200 * DAY_MS),
 )
+RELEASES = Topic(
+    "releases",
+    "The schemas of each release, written by `migrate`, by which a service reads what a later one wrote",
+    writers=(),
+    readers=(
+        *("webhook-ingress", "payments-api", "split-engine"),
+        *("transfer-agent", "refund-agent", "notifier", "ledger"),
+    ),
+    config=_COMPACTED,
+)
 ENGINE_STATE = _changelog("split-engine")
 TRANSFER_AGENT_STATE = _changelog("transfer-agent")
 REFUND_AGENT_STATE = _changelog("refund-agent")

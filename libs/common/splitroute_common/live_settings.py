@@ -23,7 +23,9 @@ class LiveSettings:
         self.listeners: list[Callable[[Setting], None]] = []
         self._by_key: dict[str, Setting] = {}
         host.ready["settings are loaded"] = self.caught_up.is_set
-        host.spawn(follow(settings, topics.SETTINGS, Decoder(*SETTING_TYPES), self._learn, self.caught_up))
+        host.spawn(
+            follow(settings, topics.SETTINGS, Decoder(*SETTING_TYPES, drop_unknown=True), self._learn, self.caught_up)
+        )
 
     def get(self, default: S) -> S:
         """The setting with the same key as `default`."""

@@ -16,7 +16,11 @@ class PayeeDirectory:
         self.caught_up = asyncio.Event()
         self._accounts: dict[str, PayeeAccount] = {}
         host.ready["payees are loaded"] = self.caught_up.is_set
-        host.spawn(follow(settings, topics.PAYEE_ACCOUNTS, Decoder(PayeeAccount), self.learn, self.caught_up))
+        host.spawn(
+            follow(
+                settings, topics.PAYEE_ACCOUNTS, Decoder(PayeeAccount, drop_unknown=True), self.learn, self.caught_up
+            )
+        )
 
     def get(self, key: str) -> PayeeAccount | None:
         return self._accounts.get(key)

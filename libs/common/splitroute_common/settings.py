@@ -81,6 +81,10 @@ class KafkaSettings(TopicSettings):
     kafka_ca_file: FilePath | None = None
     kafka_cert_file: FilePath | None = None
     kafka_key_file: FilePath | None = None
+    schema_registry_url: AnyHttpUrl | None = None
+    schema_registry_username: str | None = None
+    schema_registry_password: SecretStr | None = None
+    schema_registry_ca_file: FilePath | None = None
 
     @property
     def kafka_uses_tls(self) -> bool:
@@ -102,6 +106,15 @@ class KafkaSettings(TopicSettings):
             raise ValueError(f"{_PREFIX}KAFKA_CERT_FILE and {_PREFIX}KAFKA_KEY_FILE go together")
         if self.kafka_security_protocol == "SASL_PLAINTEXT" and self.kafka_sasl_mechanism == "PLAIN":
             raise ValueError(f"{protocol}, over which PLAIN would send the password in the clear: use SASL_SSL")
+        return self
+
+    @model_validator(mode="after")
+    def _registry_login_is_whole(self) -> Self:
+        name = f"{_PREFIX}SCHEMA_REGISTRY"
+        if self.schema_registry_url and self.schema_registry_url.username:
+            raise ValueError(f"{name}_URL is shown in errors, so give its login in {name}_USERNAME and _PASSWORD")
+        if bool(self.schema_registry_username) != bool(self.schema_registry_password):
+            raise ValueError(f"{name}_USERNAME and {name}_PASSWORD go together")
         return self
 
 

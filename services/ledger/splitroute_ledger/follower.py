@@ -13,8 +13,10 @@ from splitroute_ledger.feed import Feed
 from splitroute_ledger.positions import Partition, PositionMovedBack, advance_positions, load_positions
 from splitroute_ledger.postgres import Postgres
 from splitroute_ledger.store import Store
+from splitroute_schemas.releases import LaterRelease
 
 _CHECK_IN_EVERY_S = 5
+_ASK_AGAIN_AFTER_S = 3
 _STALLED_AFTER_S = 300
 
 
@@ -46,6 +48,10 @@ class Follower:
                 if self._feed.flowing:
                     log.warning("ledger_interrupted", error=str(error))
                 await self._feed.halt()
+            except LaterRelease as reason:
+                log.warning("awaiting_upgrade", why=str(reason))
+                await self._feed.halt()
+                await asyncio.sleep(_ASK_AGAIN_AFTER_S)
 
     async def _store_next_batch(self) -> None:
         if wait_s := self._pacer.wait_s():

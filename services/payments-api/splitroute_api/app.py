@@ -29,6 +29,7 @@ from splitroute_api.settings import ApiSettings
 from splitroute_common.database import connect
 from splitroute_common.host import Host
 from splitroute_common.kafka.admin import TopicWatch
+from splitroute_common.kafka.registry import CommandReader
 from splitroute_common.keyring import Keyring
 from splitroute_common.payees import PayeeDirectory
 from splitroute_common.personal import PersonalData
@@ -64,6 +65,7 @@ async def service(host: Host) -> AsyncIterator[None]:
         BookRoutes(database).add_to(router)
         WebhookRoutes(database).add_to(router)
 
-        relay = Relay(host, settings, lambda: Translator(payees, live, policy))
+        command_reader = CommandReader(settings)
+        relay = Relay(host, settings, lambda: Translator(payees, live, policy, command_reader))
         host.spawn(relay.run(watch, directory.caught_up, live.caught_up))
         yield

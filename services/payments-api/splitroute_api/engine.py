@@ -20,6 +20,7 @@ from splitroute_schemas import topics
 from splitroute_schemas.codec import Decoder, UnreadableRecord, encode
 from splitroute_schemas.commands import Caller, Command, Reply
 from splitroute_schemas.refusals import HTTP_STATUS
+from splitroute_schemas.releases import LaterRelease
 
 REPLY_WAIT_S = 4.0
 COMMAND_LIFE_MS = 10_000
@@ -34,7 +35,7 @@ class Engine:
         self._partition = random.randrange(settings.partitions)
         self._replica = secrets.token_hex(8)
         self._request_numbers = itertools.count()
-        self._replies = Decoder(Reply)
+        self._replies = Decoder(Reply, drop_unknown=True)
         self._waiting: dict[bytes, asyncio.Future[Reply | None]] = {}
         self._listening = asyncio.Event()
         metrics.WAITING_COMMANDS.set_function(lambda: len(self._waiting))
@@ -99,7 +100,7 @@ class Engine:
         elif waiter := self._waiting.get(message.key() or b""):
             try:
                 _settle(waiter, self._replies.decode(message.value()))
-            except UnreadableRecord as problem:
+            except (UnreadableRecord, LaterRelease) as problem:
                 log.error("reply_unreadable", offset=message.offset(), error=str(problem))
                 _settle(waiter, None)
 

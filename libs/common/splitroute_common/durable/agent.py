@@ -29,11 +29,15 @@ _TICK_S = 0.2
 _UNSAVED_STATES_MAX = 20_000
 _UNSENT_RECORDS_MAX = 20_000
 _STOP_TIMEOUT_S = 10
+_ASK_AGAIN_AFTER_MS = 5000
 _NEWEST = b"\xff" * 12
 
 _INPUTS = Counter("splitroute_inputs", "Input records handed to the durable agent", ["service"])
 _REWINDS = Counter("splitroute_rewinds", "Times that skipped input was fetched again", ["service"])
 _PARKED = Gauge("splitroute_parked_keys", "Orders and payees whose inputs wait behind a fault", ["service"])
+_AWAITING = Gauge(
+    "splitroute_partitions_awaiting_upgrade", "Partitions whose next input needs a later release", ["service"]
+)
 _OWNED = Gauge("splitroute_owned_partitions", "Partitions that this process works on", ["service"])
 
 
@@ -51,6 +55,7 @@ class DurableAgent:
         self._taking_input = True
         self._fetched_to: dict[int, int] = {}
         self._stood_at: dict[int, int] = {}
+        self._ask_again_at_ms: dict[int, int] = {}
         self._app: App | None = None
         self._watch: TopicWatch | None = None
         self._waiting_for_room = False
@@ -62,6 +67,7 @@ class DurableAgent:
         service = self._job.service
         self._host.ready[f"{service} has recovered its state"] = lambda: self._open
         _PARKED.labels(service).set_function(lambda: sum(shard.parked_keys for shard in self._shards.values()))
+        _AWAITING.labels(service).set_function(lambda: sum(shard.awaits_upgrade for shard in self._shards.values()))
         _OWNED.labels(service).set_function(lambda: len(self._shards))
         self._watch = TopicWatch(self._host, self._settings, service)
         work = self._host.spawn(self._run(self._watch))
@@ -187,7 +193,12 @@ class DurableAgent:
     async def _rewind_if_skipped(self, shard: Shard) -> None:
         """Faust has dropped input if it has fetched past a shard that then stands still."""
         partition = shard.partition
-        if self._fetched_to.get(partition, 0) <= shard.next_offset:
+        if shard.awaits_upgrade:
+            # It may only be that Kafka could not say which release wrote the record.
+            if now_ms() >= self._ask_again_at_ms.get(partition, 0):
+                self._ask_again_at_ms[partition] = now_ms() + _ASK_AGAIN_AFTER_MS
+                await self._seek(shard)
+        elif self._fetched_to.get(partition, 0) <= shard.next_offset:
             self._stood_at.pop(partition, None)
         elif self._stood_at.get(partition) != shard.next_offset:
             self._stood_at[partition] = shard.next_offset

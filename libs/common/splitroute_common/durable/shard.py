@@ -18,6 +18,7 @@ from splitroute_common.logs import about, log
 from splitroute_common.settings import CannotStart
 from splitroute_schemas.codec import Decoder, UnreadableRecord, encode
 from splitroute_schemas.news import Alert, Resume
+from splitroute_schemas.releases import LaterRelease
 
 _FAULTS = Counter("splitroute_input_faults", "Inputs that could not be read or applied", ["service"])
 
@@ -38,6 +39,7 @@ class Shard:
         self.partition = partition
         self.store = store
         self.owned = True
+        self.awaits_upgrade = False
         self._job = job
         self._send = send
         self._source = SourceTopic(topic_id=source_id)
@@ -59,10 +61,20 @@ class Shard:
         return self._entries.unsaved
 
     def apply(self, records: Iterable[Input], now_ms: int) -> None:
-        """Applies a record only at exactly the next offset: any other is a repeat, or lies past a gap."""
+        """Applies a record only at exactly the next offset: any other is a repeat, or lies past a gap.
+
+        It stops before a record that needs a later release, and tries again whenever it is given that record again.
+        """
         for record in records:
             if record.offset == self.next_offset:
-                self._apply(record, now_ms)
+                try:
+                    self._apply(record, now_ms)
+                except LaterRelease as reason:
+                    if not self.awaits_upgrade:
+                        log.warning("awaiting_upgrade", partition=self.partition, offset=record.offset, why=str(reason))
+                    self.awaits_upgrade = True
+                    return
+                self.awaits_upgrade = False
                 self.next_offset += 1
 
     def tick(self, now_ms: int) -> None:
@@ -133,6 +145,9 @@ class Shard:
             step = self._job.apply(self, entry.body, record)
             step.check_storable()
         except Exception as error:
+            # A resume may already have applied some inputs, so it cannot be begun again. The rest stay parked.
+            if isinstance(error, LaterRelease) and record.offset == at_offset:
+                raise
             self._report(record, at_offset, error)
             return None
         for output in step.outputs:

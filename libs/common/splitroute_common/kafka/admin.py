@@ -9,9 +9,11 @@ from confluent_kafka.cimpl import NewTopic
 
 from splitroute_common.host import Host
 from splitroute_common.kafka.access import REQUEST_TIMEOUT_S, Admin, is_denial, lacking, require_rights
+from splitroute_common.kafka.releases import connect_catalog, read_releases, require_published
 from splitroute_common.logs import log
 from splitroute_common.settings import CannotStart, KafkaSettings
 from splitroute_schemas import topics
+from splitroute_schemas.releases import catalog
 from splitroute_schemas.topics import Topic
 
 _REACH_TRIES = 10
@@ -86,6 +88,7 @@ class TopicWatch:
     def __init__(self, host: Host, settings: KafkaSettings, service: str) -> None:
         self._settings = settings
         self._service = service
+        connect_catalog(settings)
         self._wanted = [topic for topic in topics.ALL if service in (*topic.readers, *topic.writers)]
         self._ids: dict[Topic, str] = {}
         self._checked = asyncio.Event()
@@ -111,6 +114,8 @@ class TopicWatch:
         while True:
             try:
                 ids = await _describe(admin, self._settings, self._wanted)
+                if not self.checked:
+                    await self._check_once(admin)
             except (KafkaException, TopicMissing) as error:
                 # A broker that is just starting may not know a topic yet, so only the first check is strict.
                 if isinstance(error, TopicMissing) and not self.checked:
@@ -126,13 +131,18 @@ class TopicWatch:
             else:
                 if self._ids and ids != self._ids:
                     raise CannotStart("a topic was deleted and created again while this service was running")
-                if not self.checked and self._settings.kafka_security_protocol != "PLAINTEXT":
-                    await require_rights(admin, self._service)
                 self._ids, self._reachable = ids, True
                 self._checked.set()
                 if refusal := admin.refusal():
                     log.warning("kafka_refuses_connections", error=refusal)
             await asyncio.sleep(_WATCH_EVERY_S if self._reachable else 0.5)
+
+    async def _check_once(self, admin: Admin) -> None:
+        if self._settings.kafka_security_protocol != "PLAINTEXT":
+            await require_rights(admin, self._service)
+        releases = await asyncio.to_thread(read_releases, self._settings)
+        require_published(self._settings, releases)
+        catalog.learn(releases)
 
     async def _any_broker_answers(self, admin: AdminClient) -> bool:
         """The client describes topics through one broker, even a dead one, until a listing names another."""

@@ -11,6 +11,7 @@ from splitroute_common.kafka.config import client_config
 from splitroute_common.kafka.pacer import GATHER_S_MAX, Pacer
 from splitroute_common.settings import KafkaSettings
 from splitroute_schemas import topics
+from splitroute_schemas.codec import in_confluent_framing
 from splitroute_schemas.topics import Topic
 
 ANY_PARTITION = -1
@@ -79,6 +80,7 @@ class Producer:
         )
         self._names = {topic: settings.name_of(topic) for topic in topics.ALL}
         self._timeout_s = timeout_s
+        self._uses_registry = settings.schema_registry_url is not None
         self._pacer = Pacer(gather_s_max)
         self._gathering = _Batch()
         self._sending: _Batch | None = None
@@ -91,6 +93,8 @@ class Producer:
         return len(self._gathering.records)
 
     def send(self, record: Outgoing) -> None:
+        if self._uses_registry and record.topic.public and record.value:
+            record = record._replace(value=in_confluent_framing(record.value))
         self._gathering.records.append(record)
         self._has_records.set()
 

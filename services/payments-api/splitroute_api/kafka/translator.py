@@ -10,10 +10,11 @@ from splitroute_api.live import LiveEditor
 from splitroute_api.lookup import Payees
 from splitroute_api.refusal import Refusal, invalid
 from splitroute_common.kafka.producer import Outgoing
+from splitroute_common.kafka.registry import CommandReader
 from splitroute_common.logs import log
 from splitroute_common.personal import Contacts
 from splitroute_schemas import topics
-from splitroute_schemas.codec import Decoder, UnreadableRecord, encode
+from splitroute_schemas.codec import UnreadableRecord, encode
 from splitroute_schemas.commands import Caller, Command, Standing
 from splitroute_schemas.events import CommandResult, PayeeKind, PlatformCommand
 from splitroute_schemas.policy import OrderPolicy
@@ -23,13 +24,16 @@ RETRY_AFTER_S = 0.5
 
 # A result that repeated an id of any length could be too large for Kafka.
 _ECHOED_CHARACTERS_MAX = 256
-_COMMANDS = Decoder(PlatformCommand)
+_WITHOUT_REGISTRY = CommandReader()
 
 
 class Translator:
     """For one batch. All of it was written before it is read, so a payee unknown once is unknown throughout."""
 
-    def __init__(self, payees: Payees, live: LiveEditor, policy: OrderPolicy) -> None:
+    def __init__(
+        self, payees: Payees, live: LiveEditor, policy: OrderPolicy, reader: CommandReader = _WITHOUT_REGISTRY
+    ) -> None:
+        self._reader = reader
         self._payees = payees
         self._live = live
         self._policy = policy
@@ -38,7 +42,7 @@ class Translator:
     async def translate(self, key: bytes, value: bytes | None, place: str) -> Outgoing:
         """Waits for as long as a passing failure lasts. `place` says where the record is."""
         try:
-            sent = _COMMANDS.decode(value)
+            sent = await self._reader.read(value)
         except UnreadableRecord as problem:
             unreadable = Refusal(400, "UNREADABLE_RECORD", f"At {place}: {problem}")
             return refused("", key.decode(errors="replace"), unreadable)

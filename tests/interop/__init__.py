@@ -1,0 +1,1 @@
+"""Clients and tools that share no code with us."""

@@ -1,0 +1,1 @@
+"""A rolling upgrade across a schema change, under load."""

@@ -1,0 +1,1 @@
+"""The pages that are generated from the public topics' records. `make schemas` writes them."""

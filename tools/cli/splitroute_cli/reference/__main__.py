@@ -1,0 +1,9 @@
+from pathlib import Path
+
+from splitroute_cli.reference import asyncapi, markdown
+
+GENERATED = {"docs/topics.md": markdown.page, "docs/asyncapi.yaml": asyncapi.document}
+
+if __name__ == "__main__":
+    for name, generate in GENERATED.items():
+        Path(name).write_text(generate())

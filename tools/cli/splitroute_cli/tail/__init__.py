@@ -1,0 +1,1 @@
+"""`splitroute events tail`."""
