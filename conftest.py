@@ -13,6 +13,7 @@ from xdist.scheduler import LoadFileScheduling
 
 from splitroute_common.kafka.admin import create_topics
 from splitroute_common.settings import KafkaSettings
+from splitroute_schemas.releases import catalog
 from splitroute_stack.servers import servers as start_servers
 
 LONGEST_FILE = "tests/integration/test_faults.py"
@@ -33,6 +34,12 @@ def pytest_xdist_make_scheduler(config, log):
 def pytest_collection_modifyitems(items):
     """Begun last, the longest file would leave the other workers idle."""
     items.sort(key=lambda item: not item.nodeid.startswith(LONGEST_FILE))
+
+
+@pytest.fixture(autouse=True)
+def own_catalog():
+    """It is one to a process, and would go on asking the brokers of an earlier test."""
+    catalog.__init__()
 
 
 @pytest.fixture(scope="session")

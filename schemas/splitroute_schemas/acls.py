@@ -6,12 +6,13 @@ from typing import Literal, NamedTuple
 from splitroute_schemas import topics
 from splitroute_schemas.topics import Topic
 
-Operation = Literal["Read", "Write", "Describe", "Create"]
+Operation = Literal["Read", "Write", "Describe", "Create", "DescribeConfigs"]
 
 SERVICES = tuple(sorted({service for topic in topics.ALL for service in (*topic.writers, *topic.readers)}))
 PRINCIPALS = (*SERVICES, "migrate", "operator", "platform")
 
-_JOINS_NO_GROUP = ("webhook-ingress",)
+# Any other service joins one group, which has its name.
+_GROUPS = {"webhook-ingress": (), "notifier": ("notifier", "notifier-alerts")}
 
 
 class Rule(NamedTuple):
@@ -35,7 +36,7 @@ def rules_of(principal: str, prefix: str) -> list[Rule]:
     if principal == "migrate":
         return [*_on_topics(prefix, read=[topics.RELEASES], write=[topics.RELEASES], create=topics.ALL), sees_groups]
     if principal == "operator":
-        return [*_on_topics(prefix, read=topics.ALL, write=[topics.INBOX]), sees_groups]
+        return [*_on_topics(prefix, read=topics.ALL, write=[topics.INBOX], inspect=topics.ALL), sees_groups]
     if principal not in SERVICES:
         raise ValueError(f"{principal} is not one of {', '.join(PRINCIPALS)}")
     on_topics = _on_topics(
@@ -44,8 +45,8 @@ def rules_of(principal: str, prefix: str) -> list[Rule]:
         write=[topic for topic in topics.ALL if principal in topic.writers],
         describe=topics.ALL if principal == "payments-api" else (),
     )
-    own_group = Rule("group", f"{prefix}.{principal}", "literal", ("Read", "Describe"))
-    return [*on_topics, sees_groups, *([] if principal in _JOINS_NO_GROUP else [own_group])]
+    joined = [f"{prefix}.{group}" for group in _GROUPS.get(principal, (principal,))]
+    return [*on_topics, sees_groups, *(Rule("group", group, "literal", ("Read", "Describe")) for group in joined)]
 
 
 def _on_topics(
@@ -55,8 +56,14 @@ def _on_topics(
     write: Iterable[Topic] = (),
     create: Iterable[Topic] = (),
     describe: Iterable[Topic] = (),
+    inspect: Iterable[Topic] = (),
 ) -> list[Rule]:
-    granted: dict[Operation, Iterable[Topic]] = {"Read": read, "Write": write, "Create": create}
+    granted: dict[Operation, Iterable[Topic]] = {
+        "Read": read,
+        "Write": write,
+        "Create": create,
+        "DescribeConfigs": inspect,
+    }
     rules = []
     for topic in topics.ALL:
         operations = [operation for operation, on in granted.items() if topic in on]

@@ -64,6 +64,11 @@ def read_body(body: bytes, writer: Any, reader: Any = None) -> Any:
     return fields
 
 
+@cache
+def _is_kept(name: str) -> bool:
+    return any(kept_versions(name))
+
+
 class _Writer(NamedTuple):
     record_type: type[Any]
     schema: Any
@@ -115,7 +120,7 @@ class Decoder(Generic[R_co]):
             if schema is None:
                 raise UnreadableRecord("the record does not start with the fingerprint of a known Avro schema")
             if (record_type := self._types.get(schema["name"])) is None:
-                if any(kept_versions(schema["name"])):
+                if _is_kept(schema["name"]):
                     raise UnreadableRecord(f"a {schema['name']} does not belong here")
                 raise LaterRelease(f"this release has no record {schema['name']}")
             drop_unknown = self._drop_unknown or marker_of(schema) in self._our_markers

@@ -90,6 +90,8 @@ MEANINGS = {
         "last_error": "Why onboarding last stopped, or empty",
         "profile_ref": "Names its details, which are kept encrypted. Of no use outside splitroute",
         "bank_ref": "Names its bank details in the same way",
+        "adopt_account_id": "The existing linked account that the platform asked us to take over, or empty",
+        "adopt_product_id": "That account's Route product, or empty",
         "updated_ms": "When it last changed",
     },
     "WalletCredit": {

@@ -50,7 +50,7 @@ def this_release(markers_by_registry_id: Mapping[int, str]) -> Release:
             words.update(_words(field.type))
             if not field.required:
                 default = field.default_factory() if field.default is msgspec.NODEFAULT else field.default
-                defaults[f"{record_type.__name__}.{field.name}"] = _as_json(default)
+                defaults[f"{record_type.__name__}.{field.encode_name}"] = _as_json(default)
     kept = [msgspec.json.decode(path.read_bytes()) for path in sorted(KEPT.glob("*.avsc"))]
     schemas = {marker_of(schema).hex(): schema for schema in kept}
     return Release(schemas_digest(), schemas, defaults, sorted(words), dict(markers_by_registry_id))

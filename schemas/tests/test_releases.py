@@ -9,7 +9,7 @@ from splitroute_schemas import releases
 from splitroute_schemas.avro import marker_of, schema_of
 from splitroute_schemas.codec import Decoder, UnreadableRecord, encode
 from splitroute_schemas.record import Record
-from splitroute_schemas.releases import Catalog, LaterRelease, NotKnownYet, Release, catalog
+from splitroute_schemas.releases import LaterRelease, NotKnownYet, Release, catalog
 from splitroute_schemas.state import pack, unpack
 
 
@@ -40,10 +40,9 @@ as_record_and_as_state = pytest.mark.parametrize(
 
 
 @pytest.fixture(autouse=True)
-def fetches(monkeypatch):
-    fetches, fresh = [], Catalog()
-    fresh.fetch = lambda: fetches.append(1) or [NEXT]
-    monkeypatch.setattr(catalog, "__dict__", vars(fresh))
+def fetches(own_catalog):
+    fetches = []
+    catalog.fetch = lambda: fetches.append(1) or [NEXT]
     return fetches
 
 

@@ -19,17 +19,11 @@ from splitroute_common.settings import CannotStart, KafkaSettings
 from splitroute_schemas import topics
 from splitroute_schemas.codec import Decoder, UnreadableRecord, encode
 from splitroute_schemas.events import PaymentEvent, PlatformCommand, Posting
-from splitroute_schemas.releases import Catalog, catalog
 
 EVENT = PaymentEvent(
     key="1", sequence=1, name="इडली", at_ms=3, postings=[Posting(account="a", party="", amount_paise=-5)]
 )
 COMMAND = {"id": "c1", "order_id": "o1", "action": "accept"}
-
-
-@pytest.fixture(autouse=True)
-def own_catalog(monkeypatch):
-    monkeypatch.setattr(catalog, "__dict__", vars(Catalog()))
 
 
 @pytest.fixture

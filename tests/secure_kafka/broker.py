@@ -57,7 +57,7 @@ class SecureBroker:
                 {"literal": "LITERAL", "prefix": "PREFIXED"}[rule["pattern"]],
                 f"User:{user}",
                 "*",
-                operation,
+                operation.replace("Configs", "_configs"),
                 "ALLOW",
             )
             for user, rules in rules_by_user.items()

@@ -118,6 +118,16 @@ def test_the_platform_writes_nothing_else_and_reads_nothing_private(broker):
     assert intruder.error().code() == KafkaError.GROUP_AUTHORIZATION_FAILED
 
 
+def test_tail_shows_each_user_what_it_may_read(stack, cluster):
+    broker, shared = stack
+    for user, topic in (("operator", "inbox"), ("platform", "payment-events")):
+        shown = splitroute("events", "tail", topic, "-n", "3", env=shared | broker.environment(user))
+        assert len(shown.stdout.splitlines()) == 3, shown.stderr
+    refused = splitroute("events", "tail", "inbox", env=shared | broker.environment("platform"))
+    assert "cannot read splitroute.inbox" in refused.stderr
+    assert "authorization failed" in refused.stderr
+
+
 def mistakes(broker, folder):
     stranger = Authority(folder, "stranger")
     login = broker.environment

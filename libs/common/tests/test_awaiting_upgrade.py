@@ -1,6 +1,7 @@
 """A partition whose next input needs a later release."""
 
 from splitroute_common.durable.job import Input
+from splitroute_common.durable.timers import RING_AGAIN_MS
 from splitroute_schemas import topics
 from splitroute_schemas.codec import encode
 from splitroute_schemas.news import Resume
@@ -42,3 +43,14 @@ def test_a_resume_applies_nothing_twice_and_leaves_such_an_input_parked(worker):
     too_old_for(worker, b"new")
     worker.give(b"poison", b"x", b"new", encode(Resume(drop_first=True)))
     assert (worker.said(), worker.shard.parked_keys, worker.shard.next_offset) == ([b"1:x"], 1, 4)
+
+
+def test_a_timer_whose_state_needs_a_later_release_goes_on_ringing(worker):
+    def older(shard, key, now_ms):
+        raise LaterRelease
+
+    worker.give(b"timer %d" % (worker.now_ms + 1))
+    worker.job.ring = older
+    assert worker.wait(1) == []
+    del worker.job.ring
+    assert worker.wait(RING_AGAIN_MS) == [b"a"]

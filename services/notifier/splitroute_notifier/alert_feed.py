@@ -14,6 +14,7 @@ from splitroute_schemas import topics
 from splitroute_schemas.codec import Decoder, UnreadableRecord
 from splitroute_schemas.news import Alert
 from splitroute_schemas.policy import DAY_MS
+from splitroute_schemas.releases import LaterRelease
 
 # Beyond this many, alerts wait in Kafka.
 _WAITING_MAX = 50_000
@@ -25,7 +26,7 @@ class AlertFeed:
     def __init__(self, settings: AgentSettings, admins: Admins) -> None:
         self._settings = settings
         self._admins = admins
-        self._alerts = Decoder(Alert)
+        self._alerts = Decoder(Alert, drop_unknown=True)
         self._read_to: dict[_Partition, int] = {}
         self._places: dict[str, tuple[_Partition, int]] = {}
 
@@ -53,7 +54,7 @@ class AlertFeed:
         self._read_to[partition] = offset + 1
         try:
             alert = self._alerts.decode(message.value())
-        except UnreadableRecord:
+        except (UnreadableRecord, LaterRelease):
             return  # a stray webhook, or damage that the ledger reports
         if self._admins.add(alert):
             self._places[alert.id] = partition, offset

@@ -1,6 +1,7 @@
 """One partition while this process owns it: the position in its input, and the state of its keys."""
 
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import replace
 
 from prometheus_client import Counter
@@ -79,7 +80,8 @@ class Shard:
 
     def tick(self, now_ms: int) -> None:
         for key in self._timers.due(now_ms):
-            self._job.ring(self, key[len(STATE) :], now_ms)
+            with suppress(LaterRelease):  # it goes on ringing until a later release answers
+                self._job.ring(self, key[len(STATE) :], now_ms)
         self._entries.keep_up(now_ms, self.saved_position)
 
     def state(self, key: bytes) -> bytes:
