@@ -13,6 +13,8 @@ PRINCIPALS = (*SERVICES, "migrate", "operator", "platform")
 
 # Any other service joins one group, which has its name.
 _GROUPS = {"webhook-ingress": (), "notifier": ("notifier", "notifier-alerts")}
+# payments-api reads the oldest waiting record of each, for the age of the backlog.
+_BACKLOGS = (topics.INBOX, topics.TRANSFER_COMMANDS, topics.REFUND_COMMANDS, topics.PAYMENT_EVENTS, topics.STRAYS)
 
 
 class Rule(NamedTuple):
@@ -39,9 +41,10 @@ def rules_of(principal: str, prefix: str) -> list[Rule]:
         return [*_on_topics(prefix, read=topics.ALL, write=[topics.INBOX], inspect=topics.ALL), sees_groups]
     if principal not in SERVICES:
         raise ValueError(f"{principal} is not one of {', '.join(PRINCIPALS)}")
+    watched = _BACKLOGS if principal == "payments-api" else ()
     on_topics = _on_topics(
         prefix,
-        read=[topic for topic in topics.ALL if principal in topic.readers],
+        read=[topic for topic in topics.ALL if principal in topic.readers or topic in watched],
         write=[topic for topic in topics.ALL if principal in topic.writers],
         describe=topics.ALL if principal == "payments-api" else (),
     )

@@ -135,4 +135,4 @@ def test_asyncapis_own_parser_accepts_the_file(tmp_path):
     document = (ROOT / "docs/asyncapi.yaml").read_text()
     assert errors(document) == []
     assert errors(document.replace("action: send", "action: shout")) != []
-    assert errors(document.replace("type: long", "type: longer")) != []
+    assert errors(document.replace("type: record", "type: table")) != []
