@@ -124,6 +124,18 @@ class FetchRefunds(Call, kw_only=True):
     payment_id: str
 
 
+class FetchDispute(Call, kw_only=True):
+    dispute_id: str
+
+
+class SendPayout(Call, kw_only=True):
+    """A direct transfer, under an idempotency key made from the payee and `reference`."""
+
+    reference: str
+    recipient: Recipient
+    amount_paise: int
+
+
 class CreditWallet(Call, kw_only=True):
     credit: WalletCredit
 
@@ -174,6 +186,7 @@ REPEATABLE_CALLS = (
     FetchTransfers,
     FetchRefund,
     FetchRefunds,
+    FetchDispute,
     InspectOrder,
     FetchAccount,
 )

@@ -77,14 +77,27 @@ class Standing(Record, kw_only=True):
     account_id: str
     active: bool
     available: bool
+    in_debt: bool = False
+
+
+class Discount(Record, kw_only=True):
+    """One of an order's discounts, and how many millionths of it the platform funds."""
+
+    amount_paise: int
+    platform_ppm: int
 
 
 class PlaceOrder(Command, kw_only=True):
-    """With `fee_slabs`, even an empty list, they decide the handling fee."""
+    """With `fee_slabs`, even an empty list, they decide the handling fee.
+
+    Likewise `discounts` decide the platform's part of the discount, and with `tax_from_rates` the rates decide the tax.
+    """
 
     terms: Terms
     policy: OrderPolicy
     fee_slabs: list[Slab] | None = None
+    discounts: list[Discount] | None = None
+    tax_from_rates: bool = False
 
 
 class AdoptOrder(PlaceOrder, kw_only=True):
@@ -130,9 +143,12 @@ class Reject(Command, kw_only=True):
 
 
 class Cancel(Command, kw_only=True):
+    """`charge_paise` is kept out of the refund. With one, a customer can cancel an order that was accepted."""
+
     by: Canceler
     reason: str
     acting_for: str = ""
+    charge_paise: int = 0
 
 
 class AssignDriver(Command, kw_only=True):
@@ -213,6 +229,7 @@ class PayeeDetails(Record, kw_only=True):
     problem: str = ""
     adopt_account_id: str = ""
     adopt_product_id: str = ""
+    has_pan: bool = True
 
 
 class PutPayee(Command, kw_only=True):

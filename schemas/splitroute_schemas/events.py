@@ -51,6 +51,7 @@ class PayeeAccount(Record, kw_only=True):
 
     `bank_change` is empty, `requested` or `approved`. Until it is empty again, the payee's releases wait.
     `profile_ref` names the payee's details, which are kept encrypted in PostgreSQL.
+    They wait too while it is `frozen`. `past_tds_threshold_in` is the last tax year whose threshold it passed, or 0.
     """
 
     kind: PayeeKind
@@ -69,6 +70,10 @@ class PayeeAccount(Record, kw_only=True):
     bank_change: str = ""
     last_error: str = ""
     profile_ref: str = ""
+    frozen: bool = False
+    in_debt: bool = False
+    has_pan: bool = True
+    past_tds_threshold_in: int = 0
     bank_ref: str = ""
     adopt_account_id: str = ""
     adopt_product_id: str = ""

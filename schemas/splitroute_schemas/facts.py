@@ -34,6 +34,11 @@ class TransferFact(Record, kw_only=True):
     reference: str = ""
     error: str = ""
 
+    @property
+    def is_direct(self) -> bool:
+        """Made from our balance, and not from a payment."""
+        return self.source.startswith("acc_")
+
 
 class RefundFact(Record, kw_only=True):
     id: str
@@ -50,6 +55,9 @@ class DisputeFact(Record, kw_only=True):
     status: str
     amount_paise: int
     deducted_paise: int = 0
+    respond_by_ms: int = 0
+    reason: str = ""
+    phase: str = ""
 
 
 class SettlementFact(Record, kw_only=True):
@@ -82,7 +90,7 @@ class Facts(Record, kw_only=True):
         """Razorpay ids, any of which identifies the order or payee that these facts belong to."""
         ids = [
             *(payment.razorpay_order_id for payment in self.payments),
-            *(transfer.source for transfer in self.transfers if not transfer.source.startswith("acc_")),
+            *(transfer.source for transfer in self.transfers if not transfer.is_direct),
             *(refund.payment_id for refund in self.refunds),
             *(dispute.payment_id for dispute in self.disputes),
             *(account.id for account in self.accounts),

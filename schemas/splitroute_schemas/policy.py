@@ -20,6 +20,21 @@ class Timing(Record, kw_only=True):
     first_poll_ms: int = 5 * SECOND_MS
 
 
+class Rates(Record, kw_only=True):
+    """What the dated rules came to for one order, in millionths. `tax_year` is the year in which its April falls.
+
+    With `tds_threshold_paise`, TDS is not withheld now, and falls due only if the restaurant's year passes that.
+    """
+
+    commission_ppm: int = 0
+    gst_on_food_ppm: int = 0
+    gst_on_delivery_ppm: int = 0
+    gst_on_fees_ppm: int = 0
+    tds_ppm: int = 0
+    tds_threshold_paise: int = 0
+    tax_year: int = 0
+
+
 class OrderPolicy(Record, kw_only=True):
     """Fixed on an order when it is placed. A release that changes an outcome raises `rules_version`."""
 
@@ -36,6 +51,9 @@ class OrderPolicy(Record, kw_only=True):
     capture_authorized: bool = True
     wallet_fallback: bool = True
     wallet_fallback_descriptions: list[str] = []
+    rates: Rates | None = None
+    recovers_debts: bool = True
+    disputes_borne_by: Literal["platform", "restaurant", "pro_rata"] = "platform"
 
 
 class PayeePolicy(Record, kw_only=True):

@@ -12,10 +12,10 @@ import pytest
 
 from simulation.clock import DAY, HOUR, MINUTE, SECOND
 from simulation.world import World
-from splitroute_schemas import commands
+from splitroute_schemas import commands, finance
 from splitroute_schemas.commands import Amounts, Terms
 from splitroute_schemas.policy import OrderPolicy, PayeePolicy
-from splitroute_simulator import Attempt, Fault
+from splitroute_simulator import Attempt, Complaint, Fault
 
 # ₹550: the restaurant earns 45,500, the driver 5,000 and the platform 4,500.
 REFERENCE = {
@@ -35,6 +35,7 @@ TRANSFER = "POST /v1/payments/{id}/transfers"
 RELEASE = "PATCH /v1/transfers/{id}"
 REVERSE = "POST /v1/transfers/{id}/reversals"
 REFUND = "POST /v1/payments/{id}/refund"
+PAY_OUT = "POST /v1/transfers"
 
 
 class Refused(Exception):
@@ -154,6 +155,13 @@ class _Subject:
     def alerts(self):
         return [event.name for event in self.events() if event.alert]
 
+    def books(self):
+        """Each account's balance, by name or by name and payee. A debit is positive."""
+        books = Counter()
+        for line in (line for event in self.events() for line in event.postings):
+            books[f"{line.account} {line.party}".strip()] += line.amount_paise
+        return {account: paise for account, paise in books.items() if paise}
+
     def saved_state(self):
         return self.marketplace.world.engine.states.get(self.key, b"")
 
@@ -178,6 +186,41 @@ class Payee(_Subject):
         )
         self.marketplace.wait(seconds=3)
 
+    def position(self):
+        return json.loads(self.ask(finance.DescribeBalance).data)
+
+    @property
+    def balance(self):
+        return self.position()["balance_paise"]
+
+    def adjust(self, amount_paise, kind="adjustment", **changes):
+        asked = {"idempotency_key": f"k{self.count('balance_adjusted')}{kind}{amount_paise}", "reason": "agreed"}
+        asked |= {"requested_ms": self.marketplace.clock.now_ms, "requested_by": "a1", "approved_by": "a2"}
+        self.ask(finance.AdjustBalance, kind=kind, amount_paise=amount_paise, **asked | changes)
+
+    def paying_out(self, run_id="run1", amount_paise=10**9, method="direct_transfer", run_ms=None):
+        """For `at_once`."""
+        run = {"run_id": run_id, "run_ms": run_ms or self.marketplace.clock.now_ms, "method": method, "admin": "a2"}
+        return self.marketplace.platform.ask(self.key, finance.PayOut, amount_paise=amount_paise, **run)
+
+    def pay_out(self, *arguments, **options):
+        (reply,) = self.marketplace.at_once(self.paying_out(*arguments, **options))
+        if reply.code:
+            raise Refused(reply)
+
+    def confirm_payout(self, amount_paise, run_id="run1", **said):
+        self.ask(finance.ConfirmPayout, run_id=run_id, amount_paise=amount_paise, admin="a1", **said)
+
+    def freeze(self, frozen=True):
+        self.ask(finance.FreezePayee, frozen=frozen, reason="under investigation", admin="a1")
+
+    def payouts_at_gateway(self):
+        ours = (t for t in self.marketplace.records()["transfers"] if self.key in dict(t["notes"]).values())
+        return [(transfer["amount"], transfer["status"]) for transfer in ours]
+
+    def drain(self, balance_paise=0):
+        self.marketplace.gateway.do("set_balance", balance_paise, account_id=self.account.razorpay_account_id)
+
     def at_gateway(self):
         accounts = self.marketplace.records()["accounts"]
         (account,) = (account for account in accounts if self.key in account["notes"].values())
@@ -196,9 +239,11 @@ class Order(_Subject):
         """The fields of the command that places it."""
         rest = dict(self._fields)
         slabs = rest.pop("fee_slabs", None)
+        ruled = {name: rest.pop(name) for name in ("discounts", "tax_from_rates") if name in rest}
         amounts = Amounts(**{name: rest.pop(name) for name in Amounts.__struct_fields__ if name in rest})
         terms = Terms(amounts=amounts, **{name: rest.pop(name) for name in Terms.__struct_fields__ if name in rest})
-        return {"terms": terms, "policy": OrderPolicy(timing=self.marketplace.world.timing, **rest), "fee_slabs": slabs}
+        policy = OrderPolicy(timing=self.marketplace.world.timing, **rest)
+        return {"terms": terms, "policy": policy, "fee_slabs": slabs, **ruled}
 
     def change(self, **changes):
         self._fields |= changes
@@ -237,8 +282,32 @@ class Order(_Subject):
     def reject(self):
         self.ask(commands.Reject, reason="out of stock")
 
-    def cancel(self, by="admin"):
-        self.ask(commands.Cancel, by=by, reason="plans changed")
+    def cancel(self, by="admin", charge_paise=0):
+        self.ask(commands.Cancel, by=by, reason="plans changed", charge_paise=charge_paise)
+
+    def refund(self, amount_paise, borne_by="platform", key=None, **more):
+        asked = {"idempotency_key": key or f"k{self.count('partial_refund_requested')}", "reason": "cold", "by": "a1"}
+        self.ask(finance.RefundPart, amount_paise=amount_paise, borne_by=borne_by, **asked | more)
+
+    def compensate(self, to, amount_paise, key="k1", **more):
+        asked = {"idempotency_key": key, "reason": "wasted", "by": "a1"}
+        self.ask(finance.Compensate, to=to, amount_paise=amount_paise, **asked | more)
+
+    def tip(self, amount_paise, wallet=None, key="k1"):
+        reply = self.ask(finance.AddTip, idempotency_key=key, amount_paise=amount_paise, wallet=wallet)
+        return json.loads(reply.data)["tips"][-1]
+
+    def dispute(self, amount_paise=None):
+        opened = self.marketplace.gateway.do("open_dispute", self.payment_id, complaint=Complaint(amount=amount_paise))
+        self.dispute_id = opened["id"]
+        self.marketplace.wait(seconds=3)
+
+    def dispute_becomes(self, step):
+        self.marketplace.gateway.do("move_dispute", self.dispute_id, step)
+        self.marketplace.wait(seconds=10)
+
+    def lay_dispute_on(self, borne_by):
+        self.ask(finance.AssignDispute, dispute_id=self.dispute_id, borne_by=borne_by, admin="a1")
 
     def report_closed(self, driver_id="d1"):
         fields = {"driver_id": driver_id, "reason": "shutters down", "restaurant": self.restaurant()}
@@ -282,21 +351,22 @@ class Order(_Subject):
     def payment_statuses(self):
         return [event.details["payment_status"] for event in self.events() if "payment_status" in event.details]
 
-    def books(self):
-        """Each account's balance, by name or by name and payee. A debit is positive."""
-        books = Counter()
-        for line in (line for event in self.events() for line in event.postings):
-            books[f"{line.account} {line.party}".strip()] += line.amount_paise
-        return {account: paise for account, paise in books.items() if paise}
-
     def owed(self):
         """What the books say that each payee is owed. A payee's debt is negative."""
         return {name.split()[1]: -paise for name, paise in self.books().items() if name.startswith("payables")}
 
     def wallets(self):
         """What the platform has been asked to credit."""
-        credits = self.marketplace.platform.credits.values()
-        return {credit.wallet: credit.amount_paise for credit in credits if credit.order_id == self.key}
+        wallets = Counter()
+        for credit in self.marketplace.platform.credits.values():
+            wallets[credit.wallet] += credit.amount_paise if credit.order_id == self.key else 0
+        return dict(+wallets)
+
+    def kept(self):
+        """What each payee has of its transfers, after reversals."""
+        payees = {account.razorpay_account_id: key for key, account in self.marketplace.platform.payees.items()}
+        made = (transfer for transfer in self.at_gateway("transfers") if transfer["processed_at"])
+        return {payees[transfer["recipient"]]: transfer["amount"] - transfer["amount_reversed"] for transfer in made}
 
     def at_gateway(self, kind):
         """Razorpay's own records of this order's payments, transfers or refunds."""

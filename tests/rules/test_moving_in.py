@@ -134,8 +134,9 @@ def test_an_order_that_razorpay_does_not_bear_out_is_refused_and_forgotten(marke
     assert (order.events(), order.saved_state()) == ([], b"")
 
 
-def test_an_order_paid_in_another_currency_is_refused_though_its_amount_matches(marketplace):
-    order = begun_elsewhere(marketplace, currency="USD", held=())
+@pytest.mark.parametrize("paid", [True, False])
+def test_an_order_in_another_currency_is_refused_though_its_amount_matches(marketplace, paid):
+    order = begun_elsewhere(marketplace, currency="USD", held=(), paid=paid)
 
     with refused("ADOPTION_MISMATCH") as refusal:
         adopt(order, "confirmed")

@@ -1,5 +1,6 @@
 """What the engine keeps about an order or payee, and for how long."""
 
+import copy
 from pathlib import Path
 
 import msgspec
@@ -28,7 +29,7 @@ def test_the_same_state_and_input_always_give_the_same_decision(marketplace, mon
         arguments = key, saved, unpack(pack(given), type(given)), now_ms
         decisions.append((arguments, decide(key, saved, given, now_ms)))
         assert given == arguments[2]
-        return decisions[-1][1]
+        return copy.deepcopy(decisions[-1][1])  # its messages are stamped on their way out
 
     monkeypatch.setattr(engine, "decide", remember)
     marketplace.payee("drivers/d3").put()
@@ -52,29 +53,33 @@ def test_a_settled_order_is_deleted_after_200_days(marketplace, wait_days, steps
         order.ask(commands.Describe)
 
 
-@pytest.mark.parametrize(
-    ("steps", "changes"),
-    [
-        pytest.param("pay accept assign deliver", {"wallet": 10_000}, id="a payee is owed"),
-        pytest.param("accept assign deliver", {"payment_method": "cash_on_delivery"}, id="a driver holds cash"),
-        pytest.param("pay accept assign pick_up", {}, id="a share is on hold"),
-    ],
-)
-def test_an_order_with_a_debt_or_a_hold_is_never_deleted(marketplace, wait_days, steps, changes):
-    order = marketplace.play(steps, **changes)
+def test_an_order_with_a_hold_is_never_deleted(marketplace, wait_days):
+    order = marketplace.play("pay accept assign pick_up")
     wait_days(1000)
 
     assert order.saved_state()
 
 
-def test_a_disputed_order_raises_an_alert_and_is_never_deleted(marketplace, wait_days):
-    order = marketplace.play("pay accept assign deliver")
-    dispute = {"id": "disp_Example0000000", "payment_id": order.payment_id, "amount": 55_000, "status": "open"}
-    for _ in range(2):
-        marketplace.webhook("payment.dispute.created", payment=order.at_gateway("payments")[0], dispute=dispute)
+@pytest.mark.parametrize(
+    ("steps", "changes", "restaurant", "driver"),
+    [
+        pytest.param("pay accept assign deliver", {"wallet": 10_000}, 10_000, 0, id="a payee is owed"),
+        pytest.param("accept assign deliver", {"payment_method": "cash_on_delivery"}, 45_500, -50_000, id="cash held"),
+    ],
+)
+def test_a_debt_outlives_its_order_in_the_payees_balance(marketplace, wait_days, steps, changes, restaurant, driver):
+    order = marketplace.play(steps, **changes)
     wait_days(1000)
 
-    assert order.alerts() == ["payment_disputed"]
+    assert not order.saved_state()
+    assert (marketplace.restaurant.balance, marketplace.driver.balance) == (restaurant, driver)
+
+
+def test_a_disputed_order_is_never_deleted_since_a_loss_can_be_appealed(marketplace, wait_days):
+    order = marketplace.play("pay accept assign deliver dispute")
+    order.dispute_becomes("lost")
+    wait_days(1000)
+
     assert order.saved_state()
 
 

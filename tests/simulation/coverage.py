@@ -23,6 +23,10 @@ _EVENTS = """
     refund_requested refund_created refund_processed refund_failed refund_blocked_low_balance refund_made_outside
     admin_retry_refund admin_manual_refund possible_double_refund
     wallet_credit_requested wallet_credited wallet_refund_fallback command_waiting command_refused
+    partial_refund_requested share_left_as_payable reversal_left_as_debt debt_recovery_begun payee_compensated
+    tip_order_created tip_added dispute_updated dispute_assigned dispute_deadline_near dispute_lost dispute_won
+    cash_netted cash_deposited opening_balance_booked balance_adjusted tds_caught_up payee_frozen payee_unfrozen
+    payout_begun payout_paid payout_failed payout_returned payout_fee_reported
 """
 _STATUS_MOVES = {
     "unpaid": "processing paid_held refund_pending",
@@ -37,7 +41,7 @@ EXPECTED = [
     *(f"event {name}" for name in _EVENTS.split()),
     *(f"status {before} -> {after}" for before, afters in _STATUS_MOVES.items() for after in afters.split()),
     *(f"outcome {outcome}" for outcome in ("done", "refused", "deferred", "blocked", "expired", "unknown")),
-    *(f"fault {fault}" for fault in (*faults.CHANCE_FAULTS, *faults.BLOWS, "refund bounced")),
+    *(f"fault {fault}" for fault in (*faults.CHANCE_FAULTS, *faults.BLOWS, "refund bounced", "linked account empty")),
     *(f"gateway fault {kind}" for kind in faults.GATEWAY_FAULTS),
     *(f"switch {name}={value}" for name, values in faults.SWITCHES.items() for value in values),
     *("claim already taken", "event repeated", "webhook routed by look-up", "order deleted", "order kept"),

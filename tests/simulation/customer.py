@@ -127,9 +127,9 @@ class Customer:
 
     async def _check_out(self):
         order = self._order
-        reply = await self._platform.ask(
-            order.id, commands.StartCheckout, restaurant=self._platform.standing(order.restaurant)
-        )
+        restaurant = self._platform.standing(order.restaurant)
+        order.debtors |= {order.restaurant} if restaurant.in_debt else set()
+        reply = await self._platform.ask(order.id, commands.StartCheckout, restaurant=restaurant)
         if reply.code:
             return None
         razorpay_order_id = json.loads(reply.data)["razorpay_order_id"]

@@ -3,9 +3,10 @@
 from collections import Counter
 from itertools import pairwise
 
-from simulation import auditor, faults, staff
+from simulation import auditor, balance_auditor, faults, staff
 from simulation.clock import DAY, HOUR
 from simulation.story import Story
+from simulation.treasury import Treasury
 from simulation.world import World
 from splitroute_schemas.policy import OrderPolicy, PayeePolicy
 
@@ -33,9 +34,11 @@ def run_world(seed, *, narrate=False):
         capture_authorized=dice.random() < 0.8,
         wallet_fallback=dice.random() < 0.8,
         wallet_fallback_descriptions=dice.choice(([], [faults.FINAL_REFUSAL])),
+        recovers_debts=dice.random() < 0.7,
     )
-    stories = [Story(world, f"o{number}", policy, restaurants, drivers) for number in range(1, ORDERS + 1)]
-    happenings = [story.play() for story in stories]
+    treasury = Treasury(world, [*restaurants, *drivers])
+    stories = [Story(world, f"o{number}", policy, restaurants, drivers, treasury) for number in range(1, ORDERS + 1)]
+    happenings = [*(story.play() for story in stories), *treasury.happenings()]
     happenings += [
         staff.trouble_payee(world, key, payee_policy) for key in (restaurants[0], *drivers) if dice.random() < 0.15
     ]
@@ -46,12 +49,13 @@ def run_world(seed, *, narrate=False):
     clock.run_until(clock.now_ms + _BUSY_MS + HOUR)
 
     faults.end(world)
+    clock.after(5 * DAY, clock.spawn, treasury.pay_everyone(twice=True))
     clock.run_until(clock.now_ms + 6 * DAY)
     world.payees_rest_from_ms = clock.now_ms
     clock.run_until(clock.now_ms + 12 * DAY)
     _attend_to_failed_refunds(world, stories)
     clock.run_until(clock.now_ms + 4 * DAY)
-    problems = _audit(world, stories)
+    problems = _audit(world, stories, treasury)
     if dice.random() < 0.05:
         problems |= _check_deletions(world, stories)
     return world, problems
@@ -62,6 +66,7 @@ def _finish(world, coroutines):
     world.clock.run_until(world.clock.now_ms + 2 * DAY, lambda: all(task.done for task in tasks))
     if not all(task.done for task in tasks):
         raise AssertionError("something that should have ended is still waiting after two days")
+    return [task.result for task in tasks]
 
 
 def _attend_to_failed_refunds(world, stories):
@@ -74,7 +79,7 @@ def _attend_to_failed_refunds(world, stories):
     _finish(world, tasks)
 
 
-def _audit(world, stories):
+def _audit(world, stories, treasury):
     records = world.gateway.do("records")
     gateway, credits = auditor.Gateway(records), list(world.platform.credits.values())
     accounts = {key: account.razorpay_account_id for key, account in world.platform.payees.items()}
@@ -83,8 +88,12 @@ def _audit(world, stories):
         story.settle_kafka_results()
         story.order.suffered = world.suffered[story.order.id] | world.suffered["every order"]
         events = world.ledger.events[story.order.id]
-        if found := auditor.audit(story.order, gateway, credits, events, accounts):
+        if found := auditor.audit(story.order, gateway, credits, events, accounts, treasury.record.freezes):
             problems[story.order.id] = found
+    orders = [story.order for story in stories]
+    for balance in _finish(world, [treasury.balance(payee) for payee in accounts]):
+        if found := balance_auditor.audit(balance, treasury.record, orders, gateway, world.ledger.journal):
+            problems[balance["payee"]] = found
     for event in world.ledger.conflicts:
         problems.setdefault(event.key, []).append(f"event {event.sequence} was repeated with other content")
     if len(records["accounts"]) != len(set(accounts.values())):
@@ -100,7 +109,7 @@ def _audit(world, stories):
 
 
 def _check_deletions(world, stories):
-    """An order is forgotten after 200 days, unless anything is still owed, held or disputed on it."""
+    """An order is forgotten after 200 days, unless money is still moving on it or it was disputed."""
     world.clock.run_until(world.clock.now_ms + 201 * DAY)
     problems = {}
     for order in (story.order for story in stories if story.order.placed):
@@ -108,7 +117,7 @@ def _check_deletions(world, stories):
         for event in world.ledger.events[order.id]:
             for line in event.postings:
                 balances[line.account, line.party] += line.amount_paise
-        open_accounts = ("payables", "cash_collected", "transfers_held", "customer_funds", "refunds_in_transit")
+        open_accounts = ("transfers_held", "customer_funds", "refunds_in_transit")
         is_open = any(paise and account in open_accounts for (account, _), paise in balances.items())
         names = {event.name for event in world.ledger.events[order.id]}
         is_kept = bool(world.engine.states[order.id])

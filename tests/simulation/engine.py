@@ -2,7 +2,11 @@
 
 from simulation.clock import SECOND
 from splitroute_engine import decide as rules
+from splitroute_engine.post import Postmark
+from splitroute_schemas.messages import Message
 from splitroute_schemas.news import TimerFired
+
+_PARTITIONS = 3
 
 
 class Engine:
@@ -15,6 +19,7 @@ class Engine:
         self._due_ms = {}
         self._down_until_ms = 0
         self._checkpoint = 0, {}, {}
+        self._postmarks = [Postmark(partition) for partition in range(_PARTITIONS)]
 
     def send(self, key, record):
         self._inbox.append((key, record, self._clock.now_ms))
@@ -25,6 +30,7 @@ class Engine:
 
     def crash(self, down_ms):
         self._position, self.states, self._due_ms = self._checkpoint[0], *map(dict, self._checkpoint[1:])
+        self._postmarks = [Postmark(partition) for partition in range(_PARTITIONS)]
         self._down_until_ms = max(self._down_until_ms, self._clock.now_ms + down_ms)
         self._clock.after(self._down_until_ms - self._clock.now_ms, self._restart)
 
@@ -45,7 +51,11 @@ class Engine:
                     self._due_ms[key] = decision.due_ms
                     self._clock.after(decision.due_ms - self._clock.now_ms, self._ring, key, decision.due_ms)
             for output in decision.outputs:
-                self._world.route(key, output)
+                if isinstance(output, Message):
+                    self._postmarks[ord(key[-1]) % _PARTITIONS].stamp(output, self._position)
+                    self.send(output.to, output)
+                else:
+                    self._world.route(key, output)
 
     def _ring(self, key, due_ms):
         now_ms = self._clock.now_ms

@@ -31,6 +31,10 @@ SWITCHES = {
     "active_bank_editable": (True, False),
     "repeated_product_request": ("return_existing", "refuse"),
     "account_echo_differs": (False, True),
+    "direct_transfers": (True, False),
+    "direct_transfer_outcome": ("processed", "pending", "fail_later"),
+    "dispute_deduction": ("on_loss", "on_opening"),
+    "gst_rounding": ("each_half", "whole"),
     "cooling_s": (0, 3600),
     "list_lag_s": (2, 0, 280),
     "transfer_delay_s": (0.05, 3, 90),
@@ -46,7 +50,12 @@ GATEWAY_FAULTS = {
     "unavailable": ("*",),
     "throttle": ("*",),
     "locked": ("POST /v1/payments/{id}/transfers", "POST /v1/payments/{id}/refund"),
-    "fail_later": ("POST /v1/orders", "POST /v1/payments/{id}/transfers", "POST /v1/payments/{id}/refund"),
+    "fail_later": (
+        "POST /v1/orders",
+        "POST /v1/transfers",
+        "POST /v1/payments/{id}/transfers",
+        "POST /v1/payments/{id}/refund",
+    ),
     "drop_hold": ("POST /v1/orders", "POST /v1/payments/{id}/transfers"),
     "refuse": (
         "POST /v1/orders",
@@ -55,6 +64,7 @@ GATEWAY_FAULTS = {
         "POST /v1/payments/{id}/refund",
         "POST /v1/transfers/{id}/reversals",
         "PATCH /v1/transfers/{id}",
+        "POST /v1/transfers",
     ),
 }
 BLOWS = ("engine crash", "transfer agent crash", "refund agent crash", "gateway outage", "ingress outage", "no balance")

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 class Ledger:
     def __init__(self, world):
         self.events = defaultdict(list)
+        self.journal = []
         self.conflicts = []
         self.unmatched = defaultdict(list)
         self._world = world
@@ -22,6 +23,7 @@ class Ledger:
             self._world.count("event repeated")
             return False
         history.append(event)
+        self.journal.append((self._world.clock.now_ms, event))
         if event.reference and event.key not in self._owners[event.reference]:
             self._owners[event.reference].append(event.key)
             for news in self.unmatched.get(event.reference, ()):

@@ -83,6 +83,7 @@ class Platform:
             account_id=account.razorpay_account_id,
             active=account.status == "active",
             available=account.approved and account.open,
+            in_debt=account.in_debt,
         )
 
     def details(self, key, account_number="000123456789", **changes):

@@ -1,5 +1,6 @@
 """What the people around an order did and were told. This, and not the engine's state, is what the auditor is given."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 
 
@@ -26,3 +27,27 @@ class OrderRecord:
     # Which faults really struck it, since an alert alone must not excuse a wrong payment.
     suffered: set = field(default_factory=set)
     refund_left_failed: bool = False
+    # Commission and tax in millionths, and whether the restaurant had passed the threshold of TDS by then.
+    rates: dict = field(default_factory=dict)
+    tds_withheld: bool = False
+    # Payees that were shown as in debt when they were given the order.
+    debtors: set = field(default_factory=set)
+    parts: list = field(default_factory=list)
+    charge_paise: int = 0
+    # Late tips by how they were paid; and those and compensation by payee.
+    tips: Counter = field(default_factory=Counter)
+    extras: Counter = field(default_factory=Counter)
+    dispute: dict | None = None
+
+
+@dataclass
+class TreasuryRecord:
+    """By payee, except for `approved`, which is by payee and run."""
+
+    rates: dict
+    tds_threshold_paise: int
+    approved: dict = field(default_factory=dict)
+    paid_by_bank: Counter = field(default_factory=Counter)
+    opening: Counter = field(default_factory=Counter)
+    adjusted: Counter = field(default_factory=Counter)
+    freezes: dict = field(default_factory=dict)

@@ -1,7 +1,6 @@
 """One order from start to finish: restaurant, drivers and admins, each acting at whatever moment the dice choose."""
 
-import json
-
+from simulation.afterthoughts import Afterthoughts
 from simulation.clock import DAY, HOUR, MINUTE, SECOND
 from simulation.customer import Customer, fill_cart, total_of
 from simulation.record import OrderRecord
@@ -11,7 +10,7 @@ _DECIDED = ("payment_captured", "paid_from_wallet", "order_canceled")
 
 
 class Story:
-    def __init__(self, world, order_id, policy, restaurants, drivers):
+    def __init__(self, world, order_id, policy, restaurants, drivers, treasury):
         dice = world.dice
         self.order = OrderRecord(
             id=order_id,
@@ -23,6 +22,7 @@ class Story:
         )
         self._world, self._dice, self._platform, self._drivers = world, dice, world.platform, drivers
         self._customer = Customer(world, self.order, policy)
+        self._treasury = treasury
         self._kafka_results = {}
         self._assigning = False
 
@@ -31,6 +31,9 @@ class Story:
         if not order.is_cash and dice.random() < 0.04:
             await self._move_in()
         else:
+            self._customer.policy = policy = self._treasury.stamp(self._customer.policy, order.restaurant)
+            order.rates = self._treasury.record.rates
+            order.tds_withheld = bool(policy.rates and not policy.rates.tds_threshold_paise)
             await self._customer.place(order.amounts)
             if dice.random() < 0.15:
                 clock.spawn(self._assign())
@@ -47,6 +50,7 @@ class Story:
         # Of what is done by hand while webhooks are being lost, only a reconciliation could tell.
         if dice.random() < 0.05 and not self._world.gateway.core.switches.webhook_drop_rate:
             clock.spawn(self._meddle())
+        Afterthoughts(self._world, order).begin(self._customer.payment_id)
         await self._answer_and_deliver()
 
     def settle_kafka_results(self):
@@ -121,14 +125,18 @@ class Story:
         while self._assigning:  # dispatch makes up its mind before it changes it
             await self._world.clock.sleep(SECOND)
         self._assigning, driver = True, self._dice.choice(self._drivers)
-        if await self._send(commands.AssignDriver, driver=self._platform.standing(driver)):
+        standing = self._platform.standing(driver)
+        self.order.debtors |= {driver} if standing.in_debt else set()
+        if await self._send(commands.AssignDriver, driver=standing):
             self.order.driver = driver
         self._assigning = False
 
     async def _cancel(self, delay_ms):
         await self._world.clock.sleep(delay_ms)
         by = self._dice.choice(("customer", "restaurant", "admin", "driver"))
-        await self._send(commands.Cancel, by=by, reason="Changed their mind")
+        charge = self._dice.choice((0, 0, 0, 50, 3000, total_of(self.order.amounts)))
+        if await self._send(commands.Cancel, by=by, reason="Changed their mind", charge_paise=charge):
+            self.order.charge_paise = charge
 
     async def _send(self, command_type, **fields):
         name = command_type.__name__
@@ -142,13 +150,13 @@ class Story:
         await self._world.clock.sleep(self._dice.choice((0, 80, 2 * SECOND, 40 * SECOND, 2 * MINUTE)))
 
     async def _meddle(self):
-        """Somebody uses Razorpay's dashboard, or the customer's bank opens a dispute."""
+        """Somebody uses Razorpay's dashboard."""
         gateway, payment_id = self._world.gateway, self._customer.payment_id
         await self._pause()
         known = [t["razorpay_transfer_id"] for t in self._platform.view(self.order.id)["transfers"]]
         found = [gateway.by_hand("GET", f"/v1/transfers/{transfer_id}") for transfer_id in known if transfer_id]
         held = [t["id"] for t in found if t and t["status"] == "processed" and t["on_hold"]]
-        act = self._dice.choice(("refund", "refund some", "release", "reverse", "transfer", "dispute"))
+        act = self._dice.choice(("refund", "refund some", "release", "reverse", "transfer"))
         if not payment_id or (act in ("release", "reverse") and not held):
             return
         self.order.meddled.add(act)
@@ -158,14 +166,10 @@ class Story:
             gateway.by_hand("PATCH", f"/v1/transfers/{held[0]}", {"on_hold": False})
         elif act == "reverse":
             gateway.by_hand("POST", f"/v1/transfers/{held[0]}/reversals", {"amount": 100})
-        elif act == "transfer":
+        else:
             account = self._platform.standing(self.order.restaurant).account_id
             transfer = {"account": account, "amount": 100, "currency": "INR"}
             gateway.by_hand("POST", f"/v1/payments/{payment_id}/transfers", {"transfers": [transfer]})
-        else:
-            dispute = {"id": "disp_Simulated00001", "payment_id": payment_id, "amount": 100, "status": "open"}
-            body = {"event": "payment.dispute.created", "payload": {"dispute": {"entity": dispute}}}
-            gateway.receive(json.dumps(body).encode(), f"dispute{self.order.id}")
 
     async def _move_in(self):
         """The platform's previous system began this order, and hands it over partway."""

@@ -9,8 +9,21 @@ from simulation.day import run_world
 from simulation.test_seeds import QUICK_SEEDS
 from splitroute_common.razorpay import caller
 from splitroute_engine import work
-from splitroute_engine.order import capture, confirmation, delivery, mailbox, refund, shares, split, transfers, wallet
-from splitroute_engine.turn import BrokenInvariant
+from splitroute_engine.order import (
+    capture,
+    clawback,
+    confirmation,
+    delivery,
+    mailbox,
+    parts,
+    refund,
+    shares,
+    split,
+    transfers,
+    wallet,
+)
+from splitroute_engine.payee import balance, payouts
+from splitroute_engine.turn import BrokenInvariant, Subject
 from splitroute_transfers.money import MoneyCalls
 
 BUGS = {
@@ -34,8 +47,8 @@ BUGS = {
     "the first driver's transfer is kept after reassignment": (shares.drop_transfers, '"surplus"', '"outside"'),
     "the wallet fallback also returns the wallet's part": (
         refund._fall_back_to_wallet,
-        '"cash", owed',
-        '"cash", owed + order.terms.amounts.wallet',
+        'repay(order, payment, "wallet")',
+        'repay(order, payment, "wallet") + order.terms.amounts.wallet',
     ),
     "a wallet that was never debited is credited": (wallet.plan, "order.wallet_debited and ", ""),
     "the restaurant is funded before the platform": (split.split, " - max(platform, 0)", ""),
@@ -46,6 +59,18 @@ BUGS = {
     ),
     "early news is never looked at again": (mailbox.try_again, "turn.state.early_commands", "[]"),
     "a reversal is assumed, not confirmed": (transfers.concluded, 'REVERSE and result.outcome == "done"', "REVERSE"),
+    "a replayed accrual is counted again": (Subject.hears, "return False", "pass"),
+    "a repeated partial refund is made again": (parts.refund_part, "earlier(order.parts,", "earlier([],"),
+    "a payout leaves the balance only once it is paid": (payouts._entries, 'payout.status == "sending"', "False"),
+    "a failed payout never returns to the balance": (payouts._entries, '== "sending"', '!= "paid"'),
+    "a run pays what was approved, whatever is owed by then": (
+        payouts.pay_out,
+        "min(command.amount_paise, payee.available_paise)",
+        "command.amount_paise",
+    ),
+    "a disputed order's shares are released": (transfers._release_waits, "order.is_disputed(order.payment_id) or ", ""),
+    "a partial reversal is resent with no look-up": (clawback.need, "look=fetch, ", ""),
+    "TDS is caught up before the threshold": (balance._count_towards_threshold, "> accrual.tds_threshold_paise", "> 0"),
 }
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from weakref import WeakKeyDictionary
 
 from prometheus_client import Counter
 
@@ -14,11 +15,13 @@ from splitroute_common.live_settings import LiveSettings
 from splitroute_common.logs import about, log
 from splitroute_common.settings import AgentSettings, load
 from splitroute_engine.decide import INPUT_TYPES, decide
+from splitroute_engine.post import Postmark
 from splitroute_engine.turn import Answer, Output
 from splitroute_schemas import topics
 from splitroute_schemas.calls import REFUND_CALLS, Call
 from splitroute_schemas.codec import Decoder, encode
 from splitroute_schemas.events import CommandResult, PayeeAccount, PaymentEvent
+from splitroute_schemas.messages import Message
 from splitroute_schemas.news import TimerFired
 
 _EVENTS = Counter("splitroute_events", "Events decided, replays included", ["name"])
@@ -34,10 +37,14 @@ class Engine(Job):
         self._live = live
         self._producer = producer
         self._inputs = Decoder(*INPUT_TYPES)
+        self._postmarks = WeakKeyDictionary[Shard, Postmark]()
 
     def apply(self, shard: Shard, state: bytes, record: Input) -> Step:
         key, given = record.key.decode(), self._inputs.decode(record.value)
         decision = decide(key, state, given, record.timestamp_ms)
+        for output in decision.outputs:
+            if isinstance(output, Message):
+                self._postmarks.setdefault(shard, Postmark(shard.partition)).stamp(output, shard.next_offset)
         outgoing = [_addressed(record.key, output) for output in decision.outputs]
         if names := [output.name for output in decision.outputs if isinstance(output, PaymentEvent)]:
             log.info("decided", input=type(given).__name__, events=names, offset=record.offset, **about(key))
@@ -62,6 +69,8 @@ def _addressed(key: bytes, output: Output) -> Outgoing:
     if isinstance(output, Call):
         lane = topics.REFUND_COMMANDS if isinstance(output, REFUND_CALLS) else topics.TRANSFER_COMMANDS
         return Outgoing(lane, key, encode(output))
+    if isinstance(output, Message):
+        return Outgoing(topics.INBOX, output.to.encode(), encode(output))
     return Outgoing(topics.PAYEE_ACCOUNTS if isinstance(output, PayeeAccount) else topics.STRAYS, key, encode(output))
 
 

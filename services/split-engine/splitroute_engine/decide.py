@@ -9,13 +9,14 @@ from splitroute_engine.order.parties import is_strangers
 from splitroute_engine.order.placing import new_order
 from splitroute_engine.order.state import Order
 from splitroute_engine.order.view import describe
-from splitroute_engine.payee import onboarding
+from splitroute_engine.payee import onboarding, payouts
 from splitroute_engine.payee.decide import RULES as PAYEE_RULES
 from splitroute_engine.payee.decide import decide_payee
 from splitroute_engine.payee.state import Payee
-from splitroute_engine.turn import Answer, Output, Refusal
+from splitroute_engine.turn import Answer, BrokenInvariant, Output, Refusal
 from splitroute_schemas.commands import AdoptOrder, Command, Describe, PlaceOrder, PutPayee, Reply
 from splitroute_schemas.events import is_payee_key
+from splitroute_schemas.messages import Message
 from splitroute_schemas.news import GatewayNews, TimerFired
 from splitroute_schemas.record import Record
 from splitroute_schemas.state import pack, unpack
@@ -50,6 +51,11 @@ def decide(key: str, saved: bytes, given: Record, now_ms: int) -> Decision:
             return Decision([Answer(given.caller, refusal.reply)])
     if isinstance(given, GatewayNews) and not _concerns(state, given):
         return Decision([] if given.looked_up else [given])
+    if isinstance(given, Message):
+        if state is None:
+            raise BrokenInvariant(f"{given.sender} wrote to {key}, which does not exist")
+        if not state.hears(given):
+            return Decision([])
     if state is None:
         return Decision([])
     return _step(state, saved, given, max(now_ms, given.at_ms) if isinstance(given, TimerFired) else now_ms)
@@ -93,4 +99,4 @@ def _step(state: Order | Payee, saved: bytes, given: Record, now_ms: int) -> Dec
 def _concerns(state: Order | Payee | None, news: GatewayNews) -> bool:
     if isinstance(state, Order):
         return gateway.concerns(state, news)
-    return state is not None and onboarding.concerns(state, news)
+    return state is not None and (onboarding.concerns(state, news) or payouts.concerns(state, news))

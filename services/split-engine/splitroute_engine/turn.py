@@ -5,6 +5,7 @@ from typing import Generic, NamedTuple, TypeVar
 from splitroute_schemas.calls import Call
 from splitroute_schemas.commands import Caller, Reply
 from splitroute_schemas.events import PayeeAccount, PaymentEvent, Posting
+from splitroute_schemas.messages import Message
 from splitroute_schemas.news import GatewayNews
 from splitroute_schemas.record import Record
 
@@ -30,7 +31,7 @@ class Answer(NamedTuple):
 
 
 # GatewayNews goes out again when it is not about this key.
-Output = PaymentEvent | PayeeAccount | Call | Answer | GatewayNews
+Output = PaymentEvent | PayeeAccount | Call | Answer | GatewayNews | Message
 
 
 class Work(Record, kw_only=True):
@@ -53,13 +54,22 @@ class Work(Record, kw_only=True):
 
 
 class Subject(Record, kw_only=True):
-    """What an order and a payee have in common."""
+    """What an order and a payee have in common. `heard` is the place of the last message from each partition."""
 
     key: str
     sequence: int = 0
     updated_ms: int = 0
     last_dispatch_id: int = 0
     work: list[Work] = []
+    heard: dict[int, tuple[int, int]] = {}
+
+    def hears(self, message: Message) -> bool:
+        """False for a repeat."""
+        place = message.offset, message.index
+        if place <= self.heard.get(message.partition, (-1, 0)):
+            return False
+        self.heard[message.partition] = place
+        return True
 
 
 S = TypeVar("S", bound=Subject)

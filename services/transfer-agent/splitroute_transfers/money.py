@@ -1,11 +1,22 @@
 """Razorpay orders, transfers and releases, and the look-ups that settle what became of them."""
 
+import hashlib
 from collections.abc import Awaitable, Callable
 from typing import Any
 
 from splitroute_common.razorpay.caller import Handler, result_of
 from splitroute_common.razorpay.client import Razorpay
-from splitroute_common.razorpay.entities import ORDER_NOTE, TRANSFER_NOTE, Collection, Order, Payment, Refund, Transfer
+from splitroute_common.razorpay.entities import (
+    ORDER_NOTE,
+    PAYEE_NOTE,
+    TRANSFER_NOTE,
+    Collection,
+    Dispute,
+    Order,
+    Payment,
+    Refund,
+    Transfer,
+)
 from splitroute_common.razorpay.errors import Blocked, Deferred, OutcomeUnknown, Refused
 from splitroute_schemas import calls
 from splitroute_schemas.calls import Call, CallResult, NewTransfer, Recipient
@@ -23,6 +34,8 @@ class MoneyCalls:
             calls.CreateOrder: self.create_order,
             calls.CreateTransfer: self.create_transfer,
             calls.ReleaseTransfer: self.release_transfer,
+            calls.SendPayout: self.send_payout,
+            calls.FetchDispute: self.fetch_dispute,
             calls.CapturePayment: self.capture_payment,
             calls.InspectOrder: self.inspect_order,
             calls.FetchPayment: self.fetch_payment,
@@ -55,9 +68,7 @@ class MoneyCalls:
         return result_of(call, transfers=[transfer.fact() for transfer in made.items])
 
     async def release_transfer(self, _: str, call: calls.ReleaseTransfer) -> CallResult:
-        payee = await self._check(call.recipient)
-        if payee is not None and payee.bank_change:
-            raise Blocked(f"the bank details of {call.recipient.payee_key} are being changed")
+        await self._check_payable(call.recipient)
         path = f"/v1/transfers/{call.transfer_id}"
         try:
             transfer = await self._razorpay.patch(path, {"on_hold": False}, Transfer)
@@ -65,6 +76,22 @@ class MoneyCalls:
             transfer = await self._razorpay.get(path, Transfer)
             return result_of(call, "refused", str(refusal), transfers=[transfer.fact()])
         return result_of(call, transfers=[transfer.fact()])
+
+    async def send_payout(self, payee_key: str, call: calls.SendPayout) -> CallResult:
+        await self._check_payable(call.recipient)
+        body = {
+            "account": call.recipient.account_id,
+            "amount": call.amount_paise,
+            "currency": "INR",
+            "notes": {PAYEE_NOTE: payee_key, TRANSFER_NOTE: call.reference},
+        }
+        key = hashlib.sha256(f"{payee_key} {call.reference}".encode()).hexdigest()[:32]
+        transfer = await self._razorpay.post("/v1/transfers", body, Transfer, {"X-Transfer-Idempotency": key})
+        return result_of(call, transfers=[transfer.fact()])
+
+    async def fetch_dispute(self, _: str, call: calls.FetchDispute) -> CallResult:
+        dispute = await self._razorpay.get(f"/v1/disputes/{call.dispute_id}", Dispute)
+        return result_of(call, disputes=[dispute.fact()])
 
     async def capture_payment(self, _: str, call: calls.CapturePayment) -> CallResult:
         path, body = f"/v1/payments/{call.payment_id}", {"amount": call.amount_paise, "currency": "INR"}
@@ -78,6 +105,8 @@ class MoneyCalls:
     async def inspect_order(self, _: str, call: calls.InspectOrder) -> CallResult:
         path = f"/v1/orders/{call.razorpay_order_id}"
         order = await self._razorpay.get(f"{path}?expand[]=transfers", Order)
+        if order.currency not in (None, "INR"):
+            raise Refused(f"the order is in {order.currency}, not in INR")
         payments = [
             payment.fact() for payment in (await self._razorpay.get(f"{path}/payments", Collection[Payment])).items
         ]
@@ -126,6 +155,13 @@ class MoneyCalls:
             "notes": {ORDER_NOTE: order_id, TRANSFER_NOTE: transfer.reference, "transfer_type": transfer.kind},
             "linked_account_notes": [ORDER_NOTE],
         }
+
+    async def _check_payable(self, recipient: Recipient) -> None:
+        payee = await self._check(recipient)
+        if payee is not None and payee.frozen:
+            raise Blocked(f"{recipient.payee_key} is frozen")
+        if payee is not None and payee.bank_change:
+            raise Blocked(f"the bank details of {recipient.payee_key} are being changed")
 
     async def _check(self, recipient: Recipient) -> PayeeAccount | None:
         """The engine decided on the payee as it stood then. Only newer knowledge can overrule that."""

@@ -9,6 +9,7 @@ from splitroute_common.razorpay import entities
 from splitroute_ingress.envelope import Envelope, Slot, Unreadable
 from splitroute_ingress.event_types import EventType, is_capture
 from splitroute_schemas import topics
+from splitroute_schemas.events import is_payee_key
 from splitroute_schemas.facts import UNSURE, AccountFact, PaymentFact
 from splitroute_schemas.news import GatewayNews
 from splitroute_schemas.topics import Topic
@@ -51,6 +52,8 @@ def read_news(envelope: Envelope, event_type: EventType, event_id: str) -> Addre
 
     primary = getattr(news, f"{subject}s")[0]
     _doubt_if_contradicted(primary, event_type)
+    if transfer and news.transfers[0].is_direct and is_payee_key(payee := transfer.note(entities.PAYEE_NOTE)):
+        return Addressed(topics.INBOX, payee, news)
     # The payer can set a payment's notes, so they come last. A settlement covers many orders.
     order_id = "" if subject == "settlement" else _noted_order_id(order, transfer, refund, payment)
     if order_id:

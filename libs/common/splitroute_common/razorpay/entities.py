@@ -100,6 +100,7 @@ class Order(Entity, kw_only=True):
     """A new order holds its transfers as an array, a fetched one as a collection."""
 
     amount: Paise | None = None
+    currency: Word | None = None
     transfers: list[Transfer] | Collection[Transfer] | None = None
 
     def transfer_facts(self) -> list[TransferFact]:
@@ -128,6 +129,9 @@ class Dispute(Entity, kw_only=True):
     payment_id: Id
     amount: Paise
     amount_deducted: Paise | None = None
+    respond_by: Annotated[int, msgspec.Meta(ge=0, le=10**11)] | None = None
+    reason_code: Word | None = None
+    phase: Word | None = None
 
     def fact(self) -> DisputeFact:
         return DisputeFact(
@@ -136,6 +140,9 @@ class Dispute(Entity, kw_only=True):
             status=self.status or UNSURE,
             amount_paise=self.amount,
             deducted_paise=self.amount_deducted or 0,
+            respond_by_ms=(self.respond_by or 0) * 1000,
+            reason=self.reason_code or "",
+            phase=self.phase or "",
         )
 
 

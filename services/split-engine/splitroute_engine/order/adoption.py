@@ -25,7 +25,7 @@ def adopt(turn: OrderTurn, command: AdoptOrder) -> None:
         turn.succeeded.append(command.caller)
         return
     command = replace(command, terms=placing.with_handling_fee(order, command), fee_slabs=None)
-    check_amounts(command.terms)
+    check_amounts(command.terms, command.policy)
     if not command.restaurant.active:
         raise Refusal("RESTAURANT_NOT_LINKED", "adopt the restaurant's account first", "restaurant_id")
     if command.driver and command.terms.fulfilment != "delivery":

@@ -1,7 +1,9 @@
 """What becomes of an order that nothing more happens to: an alert if its money is stuck, and in the end deletion."""
 
-from splitroute_engine.order.postings import DEBT_ACCOUNTS, MOVING_ACCOUNTS, OrderTurn
+from splitroute_engine.accounts import PAYABLES
+from splitroute_engine.order.postings import MOVING_ACCOUNTS, OrderTurn
 from splitroute_engine.order.state import Order
+from splitroute_schemas.events import is_payee_key
 from splitroute_schemas.policy import DAY_MS
 
 STALLED_AFTER_MS = 2 * DAY_MS
@@ -11,14 +13,21 @@ KEEP_SETTLED_MS = 200 * DAY_MS
 def watch(turn: OrderTurn) -> None:
     order = turn.state
     accounts = {line.account for line in order.booked}
+    if any(dispute.is_open for dispute in order.disputes):
+        return  # it has alerts of its own
     if not order.has_ended or not accounts.isdisjoint(MOVING_ACCOUNTS):
         order.stall_reported = order.stall_reported and turn.last_event is None
         quiet_since_ms = max(order.updated_ms, order.terms.schedule_at_ms if not order.has_ended else 0)
         if not order.stall_reported and turn.reached(quiet_since_ms + STALLED_AFTER_MS):
             order.stall_reported = True
             turn.alert("order_stalled", f"nothing has happened for two days, and the order waits for {_awaited(order)}")
-    elif not turn.due_ms and accounts.isdisjoint(DEBT_ACCOUNTS) and not order.disputes:
+    elif not turn.due_ms and not order.disputes and not _has_strangers_debt(order):
         turn.deleted = turn.reached(order.updated_ms + KEEP_SETTLED_MS)
+
+
+def _has_strangers_debt(order: Order) -> bool:
+    """What a payee owes or is owed lives on in its own state. Anybody else's debt has nowhere else to be."""
+    return any(line.account == PAYABLES and not is_payee_key(line.party) for line in order.booked)
 
 
 def _awaited(order: Order) -> str:

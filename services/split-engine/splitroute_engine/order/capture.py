@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 
-from splitroute_engine.order import checkout
+from splitroute_engine.order import checkout, tips
 from splitroute_engine.order.postings import OrderTurn
 from splitroute_engine.order.source import Source
 from splitroute_engine.order.state import Checkout, Order, Payment
@@ -120,7 +120,8 @@ def _captured(turn: OrderTurn, payment: Payment, paid_through: Checkout, fact: P
         message = f"{amount} {fact.currency} was captured instead of {paid_through.amount_paise} INR, and goes back"
         turn.alert("payment_amount_mismatch", message, amount, fact.id)
     elif order.paid_ms or paid_through.status != "open":
-        turn.emit("duplicate_capture", amount, fact.id)
+        if not tips.takes(turn, payment, fact):
+            turn.emit("duplicate_capture", amount, fact.id)
     elif fact.status == "refunded" and not order.is_canceled:
         _spend(turn, paid_through)
         turn.alert("payment_already_refunded", "the payment was refunded before we heard of it", amount, fact.id)

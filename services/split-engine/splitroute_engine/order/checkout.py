@@ -44,6 +44,7 @@ def start(turn: OrderTurn, command: StartCheckout) -> None:
         if len(order.checkouts) >= _CHECKOUTS_MAX:
             raise Refusal("TOO_MANY_CHANGES", f"an order can have at most {_CHECKOUTS_MAX} Razorpay orders")
         current = _request(turn, parts.online, parts.restaurant_transfer if rides else 0, recipient)
+    order.shares[0].debt = "to_ask" if restaurant.in_debt and order.policy.recovers_debts else ""
     still_waiting = [caller for caller in order.awaiting_checkout if not 0 < caller.expires_ms <= turn.now_ms]
     order.awaiting_checkout = [*still_waiting, command.caller][-_WAITING_CALLERS_MAX:]
     if current.status == "open":

@@ -1,6 +1,6 @@
 """The restaurant's answer, and every way in which an order is canceled."""
 
-from splitroute_engine.order import checkout
+from splitroute_engine.order import checkout, parts
 from splitroute_engine.order.postings import OrderTurn
 from splitroute_engine.order.state import Order
 from splitroute_engine.turn import Refusal
@@ -43,15 +43,17 @@ def reject(turn: OrderTurn, command: Reject) -> None:
 def cancel(turn: OrderTurn, command: Cancel) -> None:
     order, by = turn.state, _DRIVER if command.by == "driver" else command.by
     if order.is_canceled:
-        if order.canceled_by == by:
+        if order.canceled_by == by and command.charge_paise == order.charge_online_paise + order.charge_wallet_paise:
             return
         raise Refusal("ORDER_CANCELED", f"the order was already canceled by the {order.canceled_by}")
     if order.is_picked_up:
         raise Refusal("CANCEL_AFTER_PICKUP", "an order cannot be canceled after pickup: settle it as a dispute")
     if command.by == "driver" and not order.is_cash:
         raise Refusal("DRIVER_CANCEL_BLOCKED", "a driver cannot cancel an order that is paid online")
-    if command.by == "customer" and order.is_under_way:
+    if command.by == "customer" and order.is_under_way and not command.charge_paise:
         raise Refusal("ALREADY_ACCEPTED", "a customer cannot cancel once the restaurant has accepted")
+    if command.charge_paise:
+        parts.keep_charge(order, command.charge_paise)
     cancel_order(turn, by, command.reason)
 
 
@@ -87,7 +89,7 @@ def cancel_order(turn: OrderTurn, by: str, reason: str) -> None:
     order.status, order.canceled_by, order.cancel_reason = "canceled", by, reason
     if order.awaiting_checkout:
         checkout.supersede(turn, "ORDER_CANCELED", "the order is canceled")
-    turn.emit("order_canceled", by=by, reason=reason)
+    turn.emit("order_canceled", order.charge_online_paise + order.charge_wallet_paise, by=by, reason=reason)
     if order.driver_id and order.paid_ms:
         turn.emit("driver_compensation_manual_review", driver_id=order.driver_id, reason=reason)
 

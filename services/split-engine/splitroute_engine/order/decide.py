@@ -10,13 +10,18 @@ from splitroute_engine.order import (
     ageing,
     capture,
     checkout,
+    clawback,
     confirmation,
     delivery,
+    disputes,
+    dues,
     failed_refund,
     gateway,
     mailbox,
+    parts,
     placing,
     refund,
+    tips,
     transfers,
     wallet,
 )
@@ -24,8 +29,9 @@ from splitroute_engine.order.postings import OrderTurn
 from splitroute_engine.order.state import Order
 from splitroute_engine.order.view import describe, payment_status
 from splitroute_engine.turn import Answer, BrokenInvariant
-from splitroute_schemas import commands
+from splitroute_schemas import commands, finance
 from splitroute_schemas.calls import CallResult
+from splitroute_schemas.messages import DebtAnswer
 from splitroute_schemas.news import GatewayNews, TimerFired
 from splitroute_schemas.record import Record
 
@@ -47,12 +53,17 @@ RULES: dict[type[Record], Callable[[OrderTurn, Any], None]] = {
     commands.CloseUndelivered: delivery.close_undelivered,
     commands.RetryRefund: failed_refund.retry,
     commands.MarkManuallyRefunded: failed_refund.mark_manually_refunded,
+    finance.RefundPart: parts.refund_part,
+    finance.Compensate: parts.compensate,
+    finance.AddTip: tips.add,
+    finance.AssignDispute: disputes.assign,
+    DebtAnswer: clawback.recover_debt,
     GatewayNews: gateway.apply_webhook,
     CallResult: gateway.apply_result,
     TimerFired: lambda _turn, _timer: None,
 }
 # These have to ask the gateway first, so their own rules answer them.
-_ANSWERED_LATER = (commands.StartCheckout, commands.AdoptOrder, commands.MarkManuallyRefunded)
+_ANSWERED_LATER = (commands.StartCheckout, commands.AdoptOrder, commands.MarkManuallyRefunded, finance.AddTip)
 
 
 def decide_order(order: Order, given: Record, now_ms: int) -> OrderTurn:
@@ -72,6 +83,7 @@ def decide_order(order: Order, given: Record, now_ms: int) -> OrderTurn:
     if (status := payment_status(order)) != order.announced_status:
         order.announced_status = status
         (turn.last_event or turn.emit("payment_status_changed")).details["payment_status"] = status
+    dues.tell(turn)
     ageing.watch(turn)
     if turn.succeeded or turn.last_event:
         view = describe(order)
@@ -96,6 +108,8 @@ def _advance(turn: OrderTurn, timer: TimerFired | None) -> None:
         mailbox.try_again(turn, _apply)
     capture.plan(turn)
     transfers.plan(turn)
+    clawback.plan(turn)
+    disputes.plan(turn)
     refund.plan(turn)
     failed_refund.plan(turn)
     wallet.plan(turn)
@@ -107,6 +121,8 @@ def _advance(turn: OrderTurn, timer: TimerFired | None) -> None:
             refund.needs(order),
             failed_refund.needs(order),
             wallet.needs(order),
+            tips.needs(order),
+            disputes.needs(order),
         )
         work.pursue(turn, needs, order.policy.timing)
         if not transfers.schedule_twin_check(order):

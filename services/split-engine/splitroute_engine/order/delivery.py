@@ -9,6 +9,8 @@ from splitroute_engine.order.state import Order, ShareKind, recipient_of
 from splitroute_engine.turn import Refusal
 from splitroute_schemas.commands import AssignDriver, CloseUndelivered, Deliver, PickUp
 
+_REPLACED_DRIVERS_KEPT = 50
+
 
 def assign_driver(turn: OrderTurn, command: AssignDriver) -> None:
     order, driver = turn.state, command.driver
@@ -29,7 +31,9 @@ def assign_driver(turn: OrderTurn, command: AssignDriver) -> None:
     drop_transfers(order, share)
     previous, order.driver_id = order.driver_id, driver.payee_id
     share.payee = recipient_of("driver", driver)
+    share.debt = "to_ask" if driver.in_debt and order.policy.recovers_debts else ""
     if previous:
+        order.replaced_driver_ids = [*order.replaced_driver_ids, previous][-_REPLACED_DRIVERS_KEPT:]
         turn.emit("driver_reassigned", driver_id=driver.payee_id, previous_driver_id=previous)
     else:
         turn.emit("driver_assigned", driver_id=driver.payee_id)

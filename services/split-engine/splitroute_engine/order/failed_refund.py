@@ -5,6 +5,7 @@ from functools import partial
 
 from splitroute_engine.order import refund
 from splitroute_engine.order.postings import OrderTurn
+from splitroute_engine.order.returns import open_failure, owed_paise
 from splitroute_engine.order.state import Order, Payment
 from splitroute_engine.turn import Answer, Refusal, Work
 from splitroute_engine.work import Need
@@ -20,7 +21,7 @@ def retry(turn: OrderTurn, command: RetryRefund) -> None:
     order = turn.state
     payment = _failed_payment(order)
     if payment is None:
-        if sum(1 for attempt in order.refunds if attempt.receipt) > 1:
+        if any(attempt.status == "failed" and not attempt.closed for attempt in order.refunds if attempt.receipt):
             return  # this is a repeat
         raise Refusal("REFUND_NOT_FAILED", _NOT_FAILED)
     if order.manual_refund:
@@ -32,6 +33,8 @@ def retry(turn: OrderTurn, command: RetryRefund) -> None:
 def mark_manually_refunded(turn: OrderTurn, command: MarkManuallyRefunded) -> None:
     order, failed = turn.state, _failed_payment(turn.state)
     if failed is not None and command.payment_id in ("", failed.id):
+        if order.is_disputed(failed.id):
+            raise Refusal("DISPUTE_OPEN", "the customer's bank may return the money itself: wait for the dispute")
         order.manual_refund = command
     elif any(payment.by_hand_paise and command.payment_id in ("", payment.id) for payment in order.payments):
         turn.succeeded.append(command.caller)
@@ -47,7 +50,7 @@ def plan(turn: OrderTurn) -> None:
 
 def needs(order: Order) -> Iterator[Need]:
     if order.manual_refund and (payment := _failed_payment(order)):
-        subject = f"{payment.id} {refund.unrefunded_paise(order, payment)}"
+        subject = f"{payment.id} {owed_paise(order, payment)}"
         yield Need(CHECK, subject, partial(FetchRefunds, payment_id=payment.id))
 
 
@@ -56,7 +59,7 @@ def concluded(turn: OrderTurn, work: Work, result: CallResult) -> None:
     order, command, payment = turn.state, turn.state.manual_refund, _failed_payment(turn.state)
     if command is None or payment is None:
         return
-    owed = refund.unrefunded_paise(order, payment)
+    owed = owed_paise(order, payment)
     if result.outcome != "done":
         _refuse(turn, "GATEWAY_UNAVAILABLE", "Razorpay could not be asked about the payment's refunds: try again")
     elif work.subject != f"{payment.id} {owed}":
@@ -64,9 +67,8 @@ def concluded(turn: OrderTurn, work: Work, result: CallResult) -> None:
     elif command.payment_id and (command.payment_id, command.amount_paise) != (payment.id, owed):
         _refuse(turn, "AMOUNT_CHANGED", f"what is owed is {owed} paise of {payment.id}: ask again with that amount")
     else:
-        payment.repaid_by, order.manual_refund = payment.repaid_by or "manual", None
-        payment.repaid_paise += owed
-        payment.by_hand_paise += owed
+        order.manual_refund = None
+        payment.by_hand_paise += refund.repay(order, payment, "manual")
         approver = {"approved_by": command.approved_by} if command.approved_by else {}
         turn.emit("admin_manual_refund", owed, payment.id, admin=command.admin, notes=command.notes, **approver)
         turn.succeeded.append(command.caller)
@@ -75,8 +77,7 @@ def concluded(turn: OrderTurn, work: Work, result: CallResult) -> None:
 def _failed_payment(order: Order) -> Payment | None:
     """The order's own payment comes first."""
     for payment in sorted(order.payments, key=lambda payment: payment.id != order.payment_id):
-        attempt = refund.latest_attempt(order, payment)
-        if attempt and attempt.status == "failed" and refund.unrefunded_paise(order, payment) > 0:
+        if open_failure(order, payment):
             return payment
     return None
 

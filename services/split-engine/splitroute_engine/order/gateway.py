@@ -1,12 +1,24 @@
 """Applies what comes from Razorpay to an order: webhooks, and the results of our own calls."""
 
 from splitroute_engine import work
-from splitroute_engine.order import adoption, capture, checkout, failed_refund, refund, transfer_news, transfers, wallet
+from splitroute_engine.order import (
+    adoption,
+    capture,
+    checkout,
+    clawback,
+    disputes,
+    failed_refund,
+    refund,
+    tips,
+    transfer_news,
+    transfers,
+    wallet,
+)
 from splitroute_engine.order.postings import OrderTurn
 from splitroute_engine.order.source import Source
-from splitroute_engine.order.state import Dispute, Order
+from splitroute_engine.order.state import Order
 from splitroute_schemas.calls import CallResult
-from splitroute_schemas.facts import DisputeFact, Facts
+from splitroute_schemas.facts import Facts
 from splitroute_schemas.news import GatewayNews
 
 # Every fact is also idempotent by itself, so forgetting an old id is harmless.
@@ -17,6 +29,9 @@ _CONCLUSIONS = {
     refund.CREATE: refund.concluded,
     refund.RECHECK: refund.rechecked,
     failed_refund.CHECK: failed_refund.concluded,
+    clawback.TAKE_BACK: clawback.concluded,
+    disputes.FOLLOW_CUE: disputes.concluded,
+    tips.CREATE: tips.created,
     wallet.CREDIT: wallet.concluded,
     **dict.fromkeys(transfers.KINDS, transfers.concluded),
 }
@@ -56,12 +71,4 @@ def _observe(turn: OrderTurn, facts: Facts, source: Source) -> None:
     for returned in facts.refunds:
         refund.observe(turn, returned, source)
     for dispute in facts.disputes:
-        _dispute(turn, dispute)
-
-
-def _dispute(turn: OrderTurn, fact: DisputeFact) -> None:
-    seen = Dispute(id=fact.id, status=fact.status)
-    if seen not in turn.state.disputes:
-        turn.state.disputes.append(seen)
-        message = f"a dispute on the payment is {fact.status}: answer it in Razorpay's dashboard"
-        turn.alert("payment_disputed", message, fact.amount_paise, fact.id, status=fact.status)
+        disputes.observe(turn, dispute, source)

@@ -3,13 +3,16 @@
 from msgspec.structs import replace
 
 from splitroute_engine.order import checkout
+from splitroute_engine.order.charges import gross_of
 from splitroute_engine.order.postings import OrderTurn
 from splitroute_engine.order.split import check_amounts, handling_fee, split
 from splitroute_engine.order.state import NOBODY, Order, Share
+from splitroute_engine.rounding import portion
 from splitroute_engine.turn import Refusal
 from splitroute_schemas.calls import Recipient
 from splitroute_schemas.commands import PlaceOrder, Terms
 from splitroute_schemas.events import payee_key
+from splitroute_schemas.policy import OrderPolicy
 
 
 def new_order(key: str, command: PlaceOrder, now_ms: int) -> Order:
@@ -17,19 +20,22 @@ def new_order(key: str, command: PlaceOrder, now_ms: int) -> Order:
 
 
 def place(turn: OrderTurn, command: PlaceOrder) -> None:
-    order, terms = turn.state, with_handling_fee(turn.state, command)
-    check_amounts(terms)
+    order, policy = turn.state, turn.state.policy
+    if command.terms.restaurant_id != order.terms.restaurant_id:  # these two go by restaurant
+        policy = replace(policy, rates=command.policy.rates, platform_remits_tax=command.policy.platform_remits_tax)
+    terms = _with_tax(_with_discounts(order, with_handling_fee(order, command), command), policy, command)
+    check_amounts(terms, policy)
     is_new = order.sequence == 0
     if not is_new:
         if terms == order.terms:
             return
         _check_change(order, terms)
-    parts = split(terms, order.policy)
+    parts = split(terms, policy)
     if parts != split(order.terms, order.policy) or terms.restaurant_id != order.terms.restaurant_id:
         checkout.supersede(turn)
     if terms.restaurant_id != order.terms.restaurant_id or terms.payment_method != order.terms.payment_method:
         order.status, order.answer, order.answered_ms = "pending", "", 0
-    order.terms, order.placed_ms = terms, turn.now_ms
+    order.terms, order.policy, order.placed_ms = terms, policy, turn.now_ms
 
     ride = order.share("delivery")
     restaurant = Recipient(payee_key=payee_key("restaurant", terms.restaurant_id), version=0, account_id="")
@@ -58,6 +64,27 @@ def with_handling_fee(order: Order, command: PlaceOrder) -> Terms:
     else:
         fee = handling_fee(command.fee_slabs, subtotal)
     return replace(terms, amounts=replace(terms.amounts, handling_fee=fee))
+
+
+def _with_discounts(order: Order, terms: Terms, command: PlaceOrder) -> Terms:
+    if command.discounts is None:
+        return terms
+    before = order.terms
+    if order.sequence and (terms.amounts.discount, terms.restaurant_id) == (
+        before.amounts.discount,
+        before.restaurant_id,
+    ):
+        funded = before.amounts.platform_discount  # a repeat must change nothing, whatever the rules say now
+    else:
+        funded = sum(portion(discount.amount_paise, discount.platform_ppm) for discount in command.discounts)
+    return replace(terms, amounts=replace(terms.amounts, platform_discount=funded))
+
+
+def _with_tax(terms: Terms, policy: OrderPolicy, command: PlaceOrder) -> Terms:
+    if not command.tax_from_rates or policy.rates is None:
+        return terms
+    tax = portion(max(gross_of(terms.amounts), 0), policy.rates.gst_on_food_ppm)
+    return replace(terms, amounts=replace(terms.amounts, tax=tax))
 
 
 def _check_change(order: Order, terms: Terms) -> None:

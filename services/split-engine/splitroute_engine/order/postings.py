@@ -5,28 +5,35 @@ So a fact is booked once however often it is reported, and news in any order end
 
 from collections.abc import Iterator
 
+from splitroute_engine.accounts import (
+    CASH_COLLECTED,
+    GATEWAY_BALANCE,
+    GATEWAY_FEES,
+    PAYABLES,
+    TDS_PAYABLE,
+    Account,
+    Entry,
+    add_up,
+    lines,
+)
+from splitroute_engine.order.bearing import disputes_borne_paise, refunds_borne_paise
+from splitroute_engine.order.returns import charged_back_paise, due_paise, owed_paise, refunded_paise
 from splitroute_engine.order.shares import payable_paise, stands_for_share
 from splitroute_engine.order.split import platform_parts, total_of
-from splitroute_engine.order.state import Order
+from splitroute_engine.order.state import Order, Payment
 from splitroute_engine.turn import Turn
 from splitroute_schemas.commands import CloseUndelivered
 from splitroute_schemas.events import Posting, payee_key
 
-Account = tuple[str, str]
-Entry = tuple[Account, Account, int]  # debit, credit, paise
-
-GATEWAY_BALANCE = "gateway_balance", ""
-GATEWAY_FEES = "gateway_fees", ""
 CUSTOMER_FUNDS = "customer_funds", ""
 REFUNDS_IN_TRANSIT = "refunds_in_transit", ""
 OUTSIDE_REFUNDS = "outside_refunds", ""
+DISPUTE_LOSSES = "dispute_losses", ""
 TRANSFERS_HELD = "transfers_held"
-PAYABLES = "payables"
-CASH_COLLECTED = "cash_collected"
 
 # While one of these has a balance, the order's money is still on its way.
 MOVING_ACCOUNTS = (CUSTOMER_FUNDS[0], REFUNDS_IN_TRANSIT[0], TRANSFERS_HELD)
-DEBT_ACCOUNTS = (PAYABLES, CASH_COLLECTED)
+_BY_RESTAURANT = ("commission", "gst_on_commission", TDS_PAYABLE)
 
 
 class OrderTurn(Turn[Order]):
@@ -35,22 +42,22 @@ class OrderTurn(Turn[Order]):
         change = dict(now)
         for line in order.booked:
             change[line.account, line.party] = change.get((line.account, line.party), 0) - line.amount_paise
-        postings = _lines(change)
+        postings = lines(change)
         if postings:
-            order.booked = _lines(now)
+            order.booked = lines(now)
         return postings
 
     def is_booked(self) -> bool:
-        return _lines(balances(self.state)) == self.state.booked
+        return lines(balances(self.state)) == self.state.booked
 
 
 def balances(order: Order) -> dict[Account, int]:
-    totals: dict[Account, int] = {}
-    for entries in (_from_customer(order), _transfers(order), _earned(order), _to_customer(order)):
-        for debit, credit, paise in entries:
-            totals[debit] = totals.get(debit, 0) + paise
-            totals[credit] = totals.get(credit, 0) - paise
-    return totals
+    entries = [*_from_customer(order), *_transfers(order), *_earned(order)]
+    if order.refunds or order.credits or order.disputes or order.is_canceled:
+        entries += _to_customer(order)
+    if order.parts or order.compensations or order.tips or order.disputes:
+        entries += _additions(order)
+    return add_up(entries)
 
 
 def _from_customer(order: Order) -> Iterator[Entry]:
@@ -85,9 +92,10 @@ def _earned(order: Order) -> Iterator[Entry]:
     for share in order.shares:
         if share.earned:
             yield CUSTOMER_FUNDS, (PAYABLES, share.payee.payee_key), payable_paise(order, share)
-    if order.is_complete or (order.closing and not order.closing.refund_customer):
+    if order.is_sold:
+        restaurant = order.shares[0].payee.payee_key
         for account, paise in platform_parts(order.terms, order.policy).items():
-            yield CUSTOMER_FUNDS, (account, ""), paise
+            yield CUSTOMER_FUNDS, (account, restaurant if account in _BY_RESTAURANT else ""), paise
     if order.closing:
         yield from _undelivered(order, order.closing)
 
@@ -95,10 +103,11 @@ def _earned(order: Order) -> Iterator[Entry]:
 def _undelivered(order: Order, closing: CloseUndelivered) -> Iterator[Entry]:
     bearing = order.share("delivery" if closing.borne_by == "driver" else closing.borne_by)
     bearer = (PAYABLES, bearing.payee.payee_key) if bearing else ("undelivered_losses", "")
+    left = [(share.earned, share.amount_paise - refunds_borne_paise(order, share)) for share in order.shares]
     if closing.refund_customer:
-        yield bearer, CUSTOMER_FUNDS, sum(share.amount_paise for share in order.shares if share.earned)
+        yield bearer, CUSTOMER_FUNDS, sum(paise for earned, paise in left if earned)
         return
-    yield CUSTOMER_FUNDS, ("delivery_margin", ""), sum(s.amount_paise for s in order.shares if not s.earned)
+    yield CUSTOMER_FUNDS, ("delivery_margin", ""), sum(paise for earned, paise in left if not earned)
     if order.is_cash:  # nobody collected it
         yield bearer, CUSTOMER_FUNDS, total_of(order.terms.amounts) - order.terms.amounts.wallet
 
@@ -110,19 +119,40 @@ def _to_customer(order: Order) -> Iterator[Entry]:
             continue
         yield REFUNDS_IN_TRANSIT, GATEWAY_BALANCE, refund.amount_paise
         if refund.status == "processed":
-            # A refund that somebody made by hand on an order that goes ahead is the platform's own cost.
-            bearer = CUSTOMER_FUNDS if order.must_return(payment) else OUTSIDE_REFUNDS
-            yield bearer, REFUNDS_IN_TRANSIT, refund.amount_paise
-    for repaid in order.payments:
-        yield CUSTOMER_FUNDS, ("manual_refunds", ""), repaid.by_hand_paise
+            yield CUSTOMER_FUNDS, REFUNDS_IN_TRANSIT, refund.amount_paise
+    for payment in order.payments:
+        if payment.status == "captured":
+            yield CUSTOMER_FUNDS, ("manual_refunds", ""), payment.by_hand_paise
+            yield from _beyond_what_is_due(order, payment)
+    yield CUSTOMER_FUNDS, ("cancellation_charges", ""), order.charge_online_paise + order.charge_wallet_paise
     for credit in order.credits:
         if credit.confirmed_ms:
             yield CUSTOMER_FUNDS, (f"{credit.wallet}_wallet", ""), credit.amount_paise
 
 
-def _lines(totals: dict[Account, int]) -> list[Posting]:
-    return [
-        Posting(account=account, party=party, amount_paise=paise)
-        for (account, party), paise in sorted(totals.items())
-        if paise
-    ]
+def _beyond_what_is_due(order: Order, payment: Payment) -> Iterator[Entry]:
+    due = due_paise(order, payment)
+    excess = refunded_paise(order, payment) + owed_paise(order, payment) - due
+    if excess < 0:  # the customer's bank has returned it instead
+        yield CUSTOMER_FUNDS, DISPUTE_LOSSES, min(-excess, charged_back_paise(order, payment))
+    else:
+        # A refund made by hand is the platform's own cost. More than the whole payment is left to be recovered.
+        yield OUTSIDE_REFUNDS, CUSTOMER_FUNDS, min(excess, payment.amount_paise - due)
+
+
+def _additions(order: Order) -> Iterator[Entry]:
+    for share in order.shares:
+        if share.earned:
+            yield (PAYABLES, share.payee.payee_key), CUSTOMER_FUNDS, refunds_borne_paise(order, share)
+            yield (PAYABLES, share.payee.payee_key), DISPUTE_LOSSES, disputes_borne_paise(order, share)
+    for part in order.parts if order.is_sold else ():
+        yield ("refund_costs", ""), CUSTOMER_FUNDS, part.amount_paise - sum(part.borne.values())
+    for paid in order.compensations:
+        bearer = (PAYABLES, paid.bearer) if paid.bearer else ("compensations", "")
+        yield bearer, (PAYABLES, paid.payee), paid.amount_paise
+    for tip in order.tips:
+        if tip.is_paid:
+            source = (f"{tip.wallet}_wallet", "") if tip.wallet else CUSTOMER_FUNDS
+            yield source, (PAYABLES, payee_key("driver", order.driver_id)), tip.amount_paise
+    for dispute in order.disputes:
+        yield ("disputes_open", "") if dispute.is_open else DISPUTE_LOSSES, GATEWAY_BALANCE, dispute.deducted_paise

@@ -2,11 +2,14 @@
 
 from collections.abc import Iterator
 from functools import partial
+from typing import Literal
 
 from splitroute_engine.order.postings import OrderTurn
 from splitroute_engine.order.receipts import receipt
+from splitroute_engine.order.returns import due_paise, latest_attempt, open_failure, owed_paise, refunded_paise
 from splitroute_engine.order.shares import must_come_back
 from splitroute_engine.order.source import Source
+from splitroute_engine.order.split import GATEWAY_MINIMUM_PAISE
 from splitroute_engine.order.state import Credit, Order, Payment, Refund, Transfer
 from splitroute_engine.turn import Work
 from splitroute_engine.work import Need, find
@@ -22,27 +25,20 @@ RECHECK = "recheck_refund"
 _BANK_ANSWERS_MS = 14 * DAY_MS
 
 
-def unrefunded_paise(order: Order, payment: Payment) -> int:
-    """What neither the gateway has agreed to return, nor has gone back another way."""
-    accepted = sum(r.amount_paise for r in order.refunds if r.payment_id == payment.id and r.is_accepted)
-    return payment.amount_paise - accepted - payment.repaid_paise
-
-
-def latest_attempt(order: Order, payment: Payment) -> Refund | None:
-    return next((r for r in reversed(order.refunds) if r.payment_id == payment.id and r.receipt), None)
-
-
 def plan(turn: OrderTurn) -> None:
     order = turn.state
     for payment in order.payments:
-        if not order.must_return(payment):
+        if not (order.parts or order.must_return(payment)):
             continue
-        owed, attempt = unrefunded_paise(order, payment), latest_attempt(order, payment)
-        if attempt and attempt.status == "requested" and attempt.amount_paise != owed and not _was_sent(order, attempt):
-            attempt.status = "void"  # somebody has refunded part of it by hand
-        if owed > 0 and (attempt is None or attempt.status not in ("requested", "failed")):
+        owed, attempt = owed_paise(order, payment), latest_attempt(order, payment)
+        if attempt and attempt.status == "requested" and attempt.amount_paise > owed and not _was_sent(order, attempt):
+            attempt.status = "void"  # part of it has gone back another way
+        elif attempt and attempt.status == "failed" and not owed:
+            attempt.closed = True
+        if owed and not (attempt and attempt.status == "requested") and not open_failure(order, payment):
+            is_first = not any(r.payment_id == payment.id and r.receipt and not r.is_partial for r in order.refunds)
             refund = request(turn, payment)
-            if attempt is None and any(t.status == "released" for t in _to_come_back(order, payment.id)):
+            if is_first and any(t.status == "released" for t in _to_come_back(order, payment.id)):
                 _fail(turn, refund, "a transfer was already released, so a person must decide who bears the refund")
 
 
@@ -50,6 +46,9 @@ def needs(order: Order) -> Iterator[Need]:
     timing = order.policy.timing
     for refund in order.refunds:
         if refund.status == "requested":
+            # Razorpay would refuse it, and the customer's bank may be about to return the money itself.
+            if order.is_disputed(refund.payment_id) and not _was_sent(order, refund):
+                continue
             create = partial(
                 CreateRefund,
                 payment_id=refund.payment_id,
@@ -59,7 +58,9 @@ def needs(order: Order) -> Iterator[Need]:
                 known_refund_ids=[r.razorpay_id for r in order.refunds if r.razorpay_id],
             )
             # The refund comes out of our balance, so the shares come back first; but the customer waits only so long.
+            # A payment also takes no transfer once a refund has begun, so one that is on its way goes first.
             waits = any(t.status != "released" for t in _to_come_back(order, refund.payment_id))
+            waits = waits or any(t.reversing_to_paise or t.status == "requested" for t in order.transfers)
             not_before_ms = refund.requested_ms + timing.call_deadline_ms if waits else 0
             yield Need(CREATE, refund.receipt, create, not_before_ms=not_before_ms)
         elif refund.status == "pending" or refund.unsure:
@@ -92,7 +93,7 @@ def concluded(turn: OrderTurn, work: Work, result: CallResult) -> None:
     payment = order.payment(refund.payment_id)
     if refund.status != "requested" or result.outcome != "refused" or payment is None:
         return
-    if refund.amount_paise != unrefunded_paise(order, payment):
+    if refund.amount_paise > owed_paise(order, payment):
         refund.status = "void"
     elif result.refund_exists:
         refund.listed_by_ms = refund.listed_by_ms or turn.now_ms + order.policy.timing.list_lag_ms
@@ -105,7 +106,7 @@ def concluded(turn: OrderTurn, work: Work, result: CallResult) -> None:
         # Only a refusal that is known to be final, of a payment that has no other refund, may go to the wallet.
         named = order.policy.wallet_fallback_descriptions
         is_final = any(text.strip() and text.lower() in result.error.lower() for text in named)
-        if is_final and not work.ever_unknown and refund.amount_paise == payment.amount_paise:
+        if is_final and not work.ever_unknown and not refunded_paise(order, payment):
             _fall_back_to_wallet(turn, payment)
 
 
@@ -116,14 +117,22 @@ def rechecked(turn: OrderTurn, work: Work, result: CallResult) -> None:
 
 
 def request(turn: OrderTurn, payment: Payment) -> Refund:
-    order = turn.state
+    """One attempt at a time, for all that is owed except the partial refunds that queue behind the next."""
+    order, owed, is_partial = turn.state, owed_paise(turn.state, payment), not turn.state.must_return(payment)
+    unbegun = [part for part in order.parts if not part.begun] if payment.id == order.payment_id else []
+    queued = sum(part.online_paise for part in unbegun[1:]) if is_partial else 0
+    if queued and owed - queued >= GATEWAY_MINIMUM_PAISE:
+        owed, unbegun = owed - queued, unbegun[:1]
     refund = Refund(
         payment_id=payment.id,
         receipt=receipt(f"order_refund_{order.key}", 1 + sum(1 for r in order.refunds if r.receipt), "_"),
-        amount_paise=unrefunded_paise(order, payment),
+        amount_paise=owed,
         speed=order.policy.refund_speed,
         requested_ms=turn.now_ms,
+        is_partial=is_partial,
     )
+    for part in unbegun:
+        part.begun, part.receipt = True, refund.receipt
     order.refunds.append(refund)
     turn.emit("refund_requested", refund.amount_paise, payment.id, receipt=refund.receipt)
     return refund
@@ -133,13 +142,15 @@ def _first_seen(turn: OrderTurn, fact: RefundFact) -> Refund:
     order = turn.state
     ours = (r for r in order.refunds if r.receipt and not r.razorpay_id and r.payment_id == fact.payment_id)
     refund = next((r for r in ours if r.receipt == fact.receipt), None)
+    payment = order.payment(fact.payment_id)
+    assert payment is not None
     if refund is None:
         refund = Refund(payment_id=fact.payment_id, amount_paise=fact.amount_paise, requested_ms=turn.now_ms)
+        refund.stands_in = open_failure(order, payment) is not None
         order.refunds.append(refund)
     refund.razorpay_id, refund.amount_paise = fact.id, fact.amount_paise
     refund.status, refund.error, refund.accepted_ms = "pending", "", turn.now_ms
-    payment = order.payment(fact.payment_id)
-    if refund.receipt or payment is None or payment.status != "captured":
+    if refund.receipt or payment.status != "captured":
         turn.emit("refund_created", fact.amount_paise, fact.id)
     else:
         turn.alert("refund_made_outside", "a refund was made outside splitroute", fact.amount_paise, fact.id)
@@ -152,11 +163,14 @@ def _ended(turn: OrderTurn, refund: Refund, fact: RefundFact) -> None:
     assert payment is not None
     if fact.status == "failed":
         _fail(turn, refund, "the bank did not take the refund")
-        if refund is latest_attempt(order, payment):
+        if refund is (latest := latest_attempt(order, payment)):
             _fall_back_to_wallet(turn, payment)
+        elif latest is not None:
+            latest.closed = False  # if that one failed too, this is for a person and not for a third
         return
     refund.status, refund.error = "processed", ""
-    if payment.status == "captured" and unrefunded_paise(order, payment) < 0:
+    repaid_twice = payment.repaid_paise and refunded_paise(order, payment) > due_paise(order, payment)
+    if payment.status == "captured" and repaid_twice:
         message = "possible double refund: the gateway has refunded a payment that was also repaid another way"
         turn.alert("possible_double_refund", message, fact.amount_paise, fact.id)
     else:
@@ -170,17 +184,36 @@ def _fail(turn: OrderTurn, refund: Refund, error: str, name: str = "refund_faile
 
 
 def _fall_back_to_wallet(turn: OrderTurn, payment: Payment) -> None:
-    order, owed = turn.state, unrefunded_paise(turn.state, payment)
+    order = turn.state
     allowed = order.policy.wallet_fallback and order.terms.wallet_refund_consent
-    if allowed and owed > 0 and payment.id == order.payment_id and not payment.repaid_by:
-        payment.repaid_by, payment.repaid_paise = "wallet", owed
-        add_credit(turn, "cash", owed)
+    allowed = allowed and payment.id == order.payment_id and not order.is_disputed(payment.id)
+    if allowed and owed_paise(order, payment) and not payment.repaid_by:
+        add_credit(turn, "cash", repay(order, payment, "wallet"))
+
+
+def repay(order: Order, payment: Payment, way: Literal["wallet", "manual"]) -> int:
+    """Settles all that is owed on a failed refund outside the gateway, and says how much that was."""
+    owed, attempt = owed_paise(order, payment), latest_attempt(order, payment)
+    assert attempt is not None
+    payment.repaid_paise += owed
+    attempt.repaid_by, attempt.closed = way, True
+    if order.must_return(payment):
+        payment.repaid_by = payment.repaid_by or way
+    for part in order.parts if payment.id == order.payment_id else ():
+        part.begun, part.receipt = True, part.receipt or attempt.receipt
+    return owed
 
 
 def add_credit(turn: OrderTurn, wallet: Wallet, amount_paise: int) -> None:
-    credit = Credit(id=f"{turn.state.key}:{wallet}", wallet=wallet, amount_paise=amount_paise)
+    earlier = sum(credit.wallet == wallet for credit in turn.state.credits)
+    name = f"{turn.state.key}:{wallet}"
+    credit = Credit(id=f"{name}:{earlier + 1}" if earlier else name, wallet=wallet, amount_paise=amount_paise)
     turn.state.credits.append(credit)
     turn.emit("wallet_credit_requested", amount_paise, credit_id=credit.id, wallet=wallet)
+
+
+def has_begun(order: Order, refund: Refund) -> bool:
+    return bool(refund.razorpay_id) or _was_sent(order, refund)
 
 
 def _was_sent(order: Order, refund: Refund) -> bool:

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from splitroute_engine.order.charges import charges_of
+from splitroute_engine.rounding import portion
 from splitroute_engine.turn import BrokenInvariant, Refusal
 from splitroute_schemas.commands import Amounts, Terms
 from splitroute_schemas.policy import OrderPolicy, Slab
@@ -27,27 +29,35 @@ def total_of(amounts: Amounts) -> int:
 
 
 def handling_fee(slabs: list[Slab], subtotal_paise: int) -> int:
-    """In whole numbers throughout, with half a paisa rounded up."""
     slab = next((slab for slab in reversed(slabs) if slab.from_paise <= subtotal_paise), None)
-    return 0 if slab is None else slab.flat_paise + (subtotal_paise * slab.rate_ppm + 500_000) // 1_000_000
+    return 0 if slab is None else slab.flat_paise + portion(subtotal_paise, slab.rate_ppm)
 
 
 def platform_parts(terms: Terms, policy: OrderPolicy) -> dict[str, int]:
     """The platform's share, by the account that each part is booked to."""
     amounts = terms.amounts
-    return {
+    parts = {
         "platform_fees": amounts.handling_fee + amounts.additional_charge,
         "tax_to_remit": amounts.tax if policy.platform_remits_tax else 0,
         "delivery_margin": amounts.delivery - _driver_pay(amounts),
         "platform_discounts": -amounts.platform_discount,
     }
+    if policy.rates is not None:
+        charges = charges_of(terms, policy.rates)
+        parts["platform_fees"] -= charges.gst_on_fees
+        parts["delivery_margin"] -= charges.gst_on_delivery
+        parts["gst_on_fees"], parts["gst_on_delivery"] = charges.gst_on_fees, charges.gst_on_delivery
+        parts["commission"], parts["gst_on_commission"] = charges.commission, charges.gst_on_commission
+        parts["tds_payable"] = charges.tds
+    return parts
 
 
 def split(terms: Terms, policy: OrderPolicy) -> Split:
     amounts = terms.amounts
     ride = _driver_pay(amounts) + amounts.tip
     driver = ride if terms.fulfilment == "delivery" else 0
-    restaurant = amounts.food + amounts.packaging - (amounts.discount - amounts.platform_discount) + ride - driver
+    charges = charges_of(terms, policy.rates)
+    restaurant = charges.gross - charges.from_restaurant + ride - driver
     restaurant += 0 if policy.platform_remits_tax else amounts.tax
     platform = sum(platform_parts(terms, policy).values())
     total = total_of(amounts)
@@ -60,12 +70,16 @@ def split(terms: Terms, policy: OrderPolicy) -> Split:
     return Split(total, online, restaurant, driver, platform, restaurant_transfer, driver_transfer)
 
 
-def check_amounts(terms: Terms) -> None:
+def check_amounts(terms: Terms, policy: OrderPolicy) -> None:
     amounts, total = terms.amounts, total_of(terms.amounts)
     if amounts.platform_discount > amounts.discount:
         raise _mismatch("amounts.platform_discount", f"is more than the whole discount of {amounts.discount}")
     if amounts.discount - amounts.platform_discount > amounts.food + amounts.packaging:
         raise _mismatch("amounts.discount", "takes more from the restaurant than its food and packaging")
+    if (charges := charges_of(terms, policy.rates)).from_restaurant > charges.gross:
+        raise _mismatch(
+            "amounts.food", f"does not cover the restaurant's commission and tax of {charges.from_restaurant}"
+        )
     if total < 0:
         raise _mismatch("amounts.discount", "is more than all the charges together")
     if amounts.wallet > total:

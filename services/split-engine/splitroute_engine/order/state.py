@@ -2,10 +2,12 @@
 
 from typing import Literal
 
+from splitroute_engine.order.additions import Compensation, Dispute, Part, Tip
 from splitroute_engine.turn import Subject
 from splitroute_schemas.calls import Recipient
 from splitroute_schemas.commands import AdoptOrder, Caller, CloseUndelivered, MarkManuallyRefunded, Standing, Terms
 from splitroute_schemas.events import PayeeKind, Posting, Wallet, payee_key
+from splitroute_schemas.messages import Dues
 from splitroute_schemas.policy import OrderPolicy
 from splitroute_schemas.record import Record
 
@@ -23,7 +25,7 @@ class Checkout(Record, kw_only=True):
     """One Razorpay order. It can be paid for ever, even once it is superseded. `transfer_paise` rides on it."""
 
     number: int
-    status: Literal["requested", "open", "superseded", "failed"] = "requested"
+    status: Literal["requested", "open", "superseded", "failed", "tip"] = "requested"
     amount_paise: int
     transfer_paise: int
     restaurant: Recipient
@@ -51,6 +53,7 @@ class Payment(Record, kw_only=True):
     repaid_by: Literal["", "wallet", "manual"] = ""
     repaid_paise: int = 0
     by_hand_paise: int = 0
+    is_tip: bool = False
 
 
 class Share(Record, kw_only=True):
@@ -58,6 +61,7 @@ class Share(Record, kw_only=True):
 
     `transfer_paise` is the part that the online payment can fund. `payable_reason` says why it does not.
     While `retry_ms` is set another transfer is still to be tried, so the payable must not be paid another way.
+    `debt` is whether the payee is to be asked about its debt before the release, and `keep_paise` what then stays.
     """
 
     kind: ShareKind
@@ -69,12 +73,17 @@ class Share(Record, kw_only=True):
     retries: int = 0
     earned: bool = False
     settled: bool = False
+    debt: Literal["", "to_ask", "asked"] = ""
+    asked_ms: int = 0
+    keep_paise: int | None = None
 
 
 class Transfer(Record, kw_only=True):
     """`role` is `share` while it stands for one, `surplus` once it never can, and `outside` if we did not make it.
 
     `requested` may or may not exist at the gateway, and `void` was never found there.
+    `reversing_to_paise` is what `reversed_paise` will be once the partial reversal in hand has gone through, and
+    `refused_at_paise` the same for the last that Razorpay refused.
     """
 
     reference: str
@@ -91,6 +100,8 @@ class Transfer(Record, kw_only=True):
     unsure: bool = False
     release_due: bool = False
     retried_until_ms: int = 0
+    reversing_to_paise: int = 0
+    refused_at_paise: int = 0
 
     @property
     def net_paise(self) -> int:
@@ -110,6 +121,8 @@ class Refund(Record, kw_only=True):
     """One attempt to return money from one payment. One that we did not make has no `receipt`.
 
     By `listed_by_ms`, another refund that Razorpay has hinted at must have shown up in its list.
+    A failed one is `closed` once nothing is owed for it. One that we did not make `stands_in` for a failed one of
+    ours if it came while that was open. Otherwise it is a gift, and leaves partial refunds as they are.
     """
 
     payment_id: str
@@ -124,6 +137,10 @@ class Refund(Record, kw_only=True):
     accepted_ms: int = 0
     listed_by_ms: int = 0
     rechecked: bool = False
+    is_partial: bool = False
+    closed: bool = False
+    repaid_by: Literal["", "wallet", "manual"] = ""
+    stands_in: bool = False
 
     @property
     def is_accepted(self) -> bool:
@@ -140,11 +157,6 @@ class Credit(Record, kw_only=True):
     confirmed_ms: int = 0
 
 
-class Dispute(Record, kw_only=True):
-    id: str
-    status: str
-
-
 class EarlyCommand(Record, kw_only=True):
     """A command from Kafka that came before what it needs."""
 
@@ -154,7 +166,10 @@ class EarlyCommand(Record, kw_only=True):
 
 
 class Order(Subject, kw_only=True):
-    """`payment_id` is the payment that counts as this order's; any other that is captured goes back."""
+    """`payment_id` is the payment that counts as this order's; any other that is captured goes back, bar a tip's.
+
+    The two `charge` fields are a cancellation charge, by where it is kept from. `told` is what payees have been told.
+    """
 
     terms: Terms
     policy: OrderPolicy
@@ -182,6 +197,13 @@ class Order(Subject, kw_only=True):
     refunds: list[Refund] = []
     credits: list[Credit] = []
     disputes: list[Dispute] = []
+    parts: list[Part] = []
+    compensations: list[Compensation] = []
+    tips: list[Tip] = []
+    charge_online_paise: int = 0
+    charge_wallet_paise: int = 0
+    replaced_driver_ids: list[str] = []
+    told: dict[str, Dues] = {}
     awaiting_checkout: list[Caller] = []
     twin_check_ms: int = 0
     closing: CloseUndelivered | None = None
@@ -221,6 +243,11 @@ class Order(Subject, kw_only=True):
         return self.is_canceled or (self.closing is not None and self.closing.refund_customer)
 
     @property
+    def is_sold(self) -> bool:
+        """Whether the platform has earned its own share."""
+        return self.is_complete or (self.closing is not None and not self.closing.refund_customer)
+
+    @property
     def has_ended(self) -> bool:
         return self.is_canceled or self.is_complete or self.closing is not None
 
@@ -234,7 +261,13 @@ class Order(Subject, kw_only=True):
         return next((c for c in self.checkouts if razorpay_order_id and c.razorpay_order_id == razorpay_order_id), None)
 
     def current_checkout(self) -> Checkout | None:
-        return self.checkouts[-1] if self.checkouts and self.checkouts[-1].status in ("requested", "open") else None
+        for checkout in reversed(self.checkouts):
+            if checkout.status != "tip":
+                return checkout if checkout.status in ("requested", "open") else None
+        return None
+
+    def is_disputed(self, payment_id: str) -> bool:
+        return any(dispute.is_open and dispute.payment_id == payment_id for dispute in self.disputes)
 
     def payment_behind(self, source: str) -> Payment | None:
         """The captured payment that a payment's or Razorpay order's id stands for."""
@@ -247,7 +280,9 @@ class Order(Subject, kw_only=True):
         return found
 
     def must_return(self, payment: Payment) -> bool:
-        return payment.status == "captured" and (payment.id != self.payment_id or self.owes_refund)
+        if payment.status != "captured" or payment.is_tip:
+            return False
+        return payment.id != self.payment_id or self.owes_refund
 
     def funds_shares(self, payment: Payment) -> bool:
         return payment.id == self.payment_id and not self.is_canceled

@@ -39,7 +39,7 @@ def reversed_to(turn: OrderTurn, transfer: Transfer, reversed_paise: int) -> Non
     more = min(reversed_paise, transfer.amount_paise) - transfer.reversed_paise
     if more <= 0:
         return
-    expected = must_come_back(turn.state, transfer)
+    expected = must_come_back(turn.state, transfer) or reversed_paise <= transfer.reversing_to_paise
     transfer.reversed_paise += more
     transfer.error = ""
     if expected:

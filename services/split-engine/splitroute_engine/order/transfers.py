@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 
-from splitroute_engine.order import transfer_news
+from splitroute_engine.order import clawback, refund, transfer_news
 from splitroute_engine.order.postings import OrderTurn
 from splitroute_engine.order.shares import awaits_transfer, is_void, must_come_back, transfer_of
 from splitroute_engine.order.state import Order, Payment, Share, Transfer
@@ -65,6 +65,8 @@ def needs(order: Order) -> Iterator[Need]:
         elif transfer.net_paise and may_have_happened(order, REVERSE, transfer.razorpay_id):
             # Whatever has been learnt since, a reversal that was sent must be followed to its end.
             yield Need(REVERSE, transfer.razorpay_id, None, look=fetch, lag_ms=0)
+        elif transfer.reversing_to_paise:
+            yield clawback.need(transfer)
         elif transfer.status == "created" or transfer.unsure:
             yield Need("fetch_transfer", transfer.razorpay_id, fetch, delay_ms=timing.first_poll_ms)
         elif transfer.retried_until_ms:
@@ -76,7 +78,10 @@ def needs(order: Order) -> Iterator[Need]:
             yield Need(REVERSE, transfer.razorpay_id, reverse, look=fetch, lag_ms=0)
         elif transfer.release_due:
             release = partial(ReleaseTransfer, transfer_id=transfer.razorpay_id, recipient=transfer.payee)
-            yield Need(RELEASE, transfer.razorpay_id, release, look=fetch)
+            if not _release_waits(order, transfer):
+                yield Need(RELEASE, transfer.razorpay_id, release, look=fetch)
+            elif may_have_happened(order, RELEASE, transfer.razorpay_id):
+                yield Need(RELEASE, transfer.razorpay_id, None, look=fetch)
     if order.twin_check_ms and (paid := order.payment(order.payment_id)):
         check = partial(FetchTransfers, payment_id=paid.id, razorpay_order_id=paid.razorpay_order_id)
         yield Need(TWIN_CHECK, str(order.twin_check_ms), check, not_before_ms=order.twin_check_ms)
@@ -128,6 +133,11 @@ def _still_held(turn: OrderTurn, transfer: Transfer, work: Work, result: CallRes
     turn.alert(name, message, transfer.net_paise, transfer.razorpay_id, transfer_type=transfer.kind)
 
 
+def _release_waits(order: Order, transfer: Transfer) -> bool:
+    share = order.share(transfer.kind)
+    return order.is_disputed(order.payment_id) or bool(share and share.debt)
+
+
 def _doubts(order: Order) -> list[int]:
     return [w.doubt_until_ms for w in order.work if w.kind == CREATE and w.ever_unknown and w.doubt_until_ms]
 
@@ -143,7 +153,10 @@ def _request(turn: OrderTurn, share: Share, payment: Payment) -> None:
     order = turn.state
     live = [t for t in order.transfers if t.is_live and order.payment_behind(t.source) is payment]
     earlier = [t for t in live if t.kind == share.kind]
-    if any(t.status == "released" or t.error for t in earlier):
+    if any(r.receipt and r.payment_id == payment.id and refund.has_begun(order, r) for r in order.refunds):
+        share.payable_reason = "a payment takes no transfer once a refund has begun"
+        turn.emit("share_left_as_payable", share.transfer_paise, transfer_type=share.kind)
+    elif any(t.status == "released" or t.error for t in earlier):
         _owe(turn, share, "the transfer to the previous driver could not be taken back")
     elif earlier:
         return  # it must come back first

@@ -5,7 +5,10 @@ from typing import Any
 
 import msgspec
 
-from splitroute_engine.order.refund import latest_attempt, unrefunded_paise
+from splitroute_engine.order.additions import Dispute, Part
+from splitroute_engine.order.bearing import deducted_paise
+from splitroute_engine.order.charges import charges_of
+from splitroute_engine.order.returns import open_failure, owed_paise, refundable_paise
 from splitroute_engine.order.shares import is_void, payable_paise, transfer_of
 from splitroute_engine.order.split import total_of
 from splitroute_engine.order.state import Order, Refund, Share, Transfer
@@ -45,16 +48,19 @@ def describe(order: Order) -> bytes:
             "total_paise": total,
             "online_payable_paise": 0 if order.is_cash else total - terms.amounts.wallet,
             "platform_share_paise": total - sum(share.amount_paise for share in order.shares),
+            "rates": order.policy.rates,
+            "charges": charges_of(terms, order.policy.rates)._asdict() if order.policy.rates else None,
             "shares": [_share(order, share) for share in order.shares],
             "razorpay_order_id": (checkout and checkout.razorpay_order_id) or None,
             "razorpay_payment_id": order.payment_id or None,
             "captured_amount_paise": payment.amount_paise if payment else 0,
             "transfers": [_transfer(transfer) for transfer in order.transfers if transfer.status != "void"],
-            "refunds": [_refund(order, refund) for refund in order.refunds if refund.status != "void"],
+            "refunds": [_refund(refund) for refund in order.refunds if refund.status != "void"],
             "wallet_credits": [
                 {"id": c.id, "wallet": c.wallet, "amount_paise": c.amount_paise, "credited_at": _time(c.confirmed_ms)}
                 for c in order.credits
             ],
+            **_additions(order),
             "answer": order.answer or None,
             "answer_reason": order.answer_reason or None,
             "answered_at": _time(order.answered_ms),
@@ -74,25 +80,26 @@ def _refund_status(order: Order) -> str:
     if payment is None:
         return "refunded"
     if payment.repaid_by == "wallet":
-        credited = any(credit.wallet == "cash" and credit.confirmed_ms for credit in order.credits)
+        credited = all(credit.confirmed_ms for credit in order.credits if credit.wallet == "cash")
         return "refunded_to_wallet" if credited else "refund_failed"
     if payment.repaid_by == "manual":
         return "refunded"
-    attempt = latest_attempt(order, payment)
-    if unrefunded_paise(order, payment) > 0:
-        return "refund_failed" if attempt and attempt.status == "failed" else "refund_pending"
+    if owed_paise(order, payment):
+        return "refund_failed" if open_failure(order, payment) else "refund_pending"
     waiting = any(r.payment_id == payment.id and r.status == "pending" for r in order.refunds)
     return "refund_pending" if waiting else "refunded"
 
 
 def _share(order: Order, share: Share) -> dict[str, Any]:
     payable, transfer = payable_paise(order, share), transfer_of(order, share)
+    deducted = 0 if is_void(order, share) else deducted_paise(order, share)
     return {
         "type": share.kind,
         "payee": share.payee.payee_key or None,
         "amount_paise": share.amount_paise,
         "transfer_paise": 0 if is_void(order, share) else share.amount_paise - payable,
-        "payable_paise": payable,
+        "deducted_paise": deducted,
+        "payable_paise": payable - deducted,
         "payable_reason": (payable and (share.payable_reason or (transfer and transfer.error))) or None,
         "earned": share.earned,
     }
@@ -112,9 +119,8 @@ def _transfer(transfer: Transfer) -> dict[str, Any]:
     }
 
 
-def _refund(order: Order, refund: Refund) -> dict[str, Any]:
-    payment = order.payment(refund.payment_id)
-    repaid_by = payment.repaid_by if payment and refund is latest_attempt(order, payment) else ""
+def _refund(refund: Refund) -> dict[str, Any]:
+    repaid_by = refund.repaid_by
     return {
         "razorpay_refund_id": refund.razorpay_id or None,
         "razorpay_payment_id": refund.payment_id,
@@ -125,6 +131,73 @@ def _refund(order: Order, refund: Refund) -> dict[str, Any]:
         "speed": refund.speed or None,
         "gateway_refund_at": _time(refund.accepted_ms),
         "error_message": refund.error or None,
+    }
+
+
+def _additions(order: Order) -> dict[str, Any]:
+    payment = order.payment(order.payment_id)
+    can_refund = order.paid_ms and not order.owes_refund
+    return {
+        "refundable_paise": sum(refundable_paise(order)) if can_refund else 0,
+        "refund_owed_paise": owed_paise(order, payment) if payment else 0,
+        "refund_needs_attention": any(open_failure(order, each) for each in order.payments) if order.refunds else False,
+        "cancellation_charge_paise": order.charge_online_paise + order.charge_wallet_paise,
+        "partial_refunds": [_part(part) for part in order.parts],
+        "compensations": [
+            {
+                "id": paid.idempotency_key,
+                "payee": paid.payee,
+                "amount_paise": paid.amount_paise,
+                "borne_by": "restaurant" if paid.bearer else "platform",
+                "reason": paid.reason,
+                "by": paid.by,
+                "at": _time(paid.at_ms),
+            }
+            for paid in order.compensations
+        ],
+        "tips": [
+            {
+                "id": tip.idempotency_key,
+                "amount_paise": tip.amount_paise,
+                "wallet": tip.wallet,
+                "razorpay_order_id": tip.razorpay_order_id or None,
+                "razorpay_payment_id": tip.payment_id or None,
+                "paid": tip.is_paid,
+            }
+            for tip in order.tips
+        ],
+        "disputes": [_dispute(dispute) for dispute in order.disputes],
+    }
+
+
+def _part(part: Part) -> dict[str, Any]:
+    return {
+        "id": part.idempotency_key,
+        "amount_paise": part.amount_paise,
+        "online_paise": part.online_paise,
+        "wallet_paise": part.amount_paise - part.online_paise,
+        "borne_by": part.borne_by,
+        "restaurant_paise": part.borne.get("restaurant", 0),
+        "driver_paise": part.borne.get("delivery", 0),
+        "platform_paise": part.amount_paise - sum(part.borne.values()),
+        "receipt": part.receipt or None,
+        "reason": part.reason,
+        "by": part.by,
+        "at": _time(part.at_ms),
+    }
+
+
+def _dispute(dispute: Dispute) -> dict[str, Any]:
+    return {
+        "id": dispute.id,
+        "razorpay_payment_id": dispute.payment_id,
+        "status": dispute.status,
+        "phase": dispute.phase or None,
+        "reason": dispute.reason or None,
+        "amount_paise": dispute.amount_paise,
+        "deducted_paise": dispute.deducted_paise,
+        "borne_by": dispute.borne_by,
+        "respond_by": _time(dispute.respond_by_ms),
     }
 
 

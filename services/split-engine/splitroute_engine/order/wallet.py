@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from functools import partial
 
 from splitroute_engine.order.postings import OrderTurn
-from splitroute_engine.order.refund import add_credit, unrefunded_paise
+from splitroute_engine.order.refund import add_credit
+from splitroute_engine.order.returns import owed_paise, wallet_due_paise
 from splitroute_engine.order.split import total_of
 from splitroute_engine.order.state import Credit, Order
 from splitroute_engine.turn import Refusal, Work
@@ -44,13 +45,15 @@ def notice_payment(turn: OrderTurn) -> None:
 
 
 def plan(turn: OrderTurn) -> None:
-    order, amounts = turn.state, turn.state.terms.amounts
-    if not (order.wallet_debited and order.owes_refund):
+    order = turn.state
+    if not (order.wallet_debited and (order.owes_refund or order.parts)):
         return
-    payment = order.payment(order.payment_id)
-    online_part_is_back = payment is None or unrefunded_paise(order, payment) <= 0
-    if amounts.wallet and online_part_is_back and not any(c.wallet == "promotional" for c in order.credits):
-        add_credit(turn, "promotional", amounts.wallet)
+    payment, due = order.payment(order.payment_id), wallet_due_paise(order)
+    if order.owes_refund and (payment is None or not owed_paise(order, payment)):
+        due = order.terms.amounts.wallet - order.charge_wallet_paise
+    credited = sum(credit.amount_paise for credit in order.credits if credit.wallet == "promotional")
+    if due > credited:
+        add_credit(turn, "promotional", due - credited)
 
 
 def needs(order: Order) -> Iterator[Need]:

@@ -79,7 +79,7 @@ def need(payee: Payee) -> Need | None:
 def concluded(turn: Turn[Payee], result: CallResult) -> None:
     payee, change = turn.state, turn.state.bank_change
     if change and result.outcome == "done":
-        change.sent = True
+        change.sent, payee.bank_profile_ref = True, change.profile_ref
         payee.releases_wait_until_ms = change.approved_ms + payee.policy.bank_change_wait_ms
         payee.details = replace(payee.details, bank_ref=change.bank_ref, bank_last4=change.bank_last4)
         turn.emit("bank_changed", bank_last4=change.bank_last4)

@@ -1,5 +1,6 @@
 """A payee's standing, as published."""
 
+from splitroute_engine.order.split import GATEWAY_MINIMUM_PAISE
 from splitroute_engine.payee.state import Payee
 from splitroute_schemas.events import AccountStatus, PayeeAccount
 
@@ -64,6 +65,10 @@ def standing(payee: Payee, now_ms: int) -> PayeeAccount:
         bank_change=_bank_change(payee, now_ms),
         last_error=obstacle,
         profile_ref=details.profile_ref,
+        frozen=payee.frozen,
+        in_debt=payee.debt_paise >= GATEWAY_MINIMUM_PAISE,
+        has_pan=details.has_pan,
+        past_tds_threshold_in=payee.past_tds_threshold_in,
         bank_ref=details.bank_ref,
         adopt_account_id=details.adopt_account_id,
         adopt_product_id=details.adopt_product_id,
