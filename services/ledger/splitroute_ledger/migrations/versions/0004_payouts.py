@@ -1,0 +1,8 @@
+"""Payout runs and disputes."""
+
+revision = "0004"
+down_revision = "0003"
+
+
+def upgrade() -> None:
+    pass

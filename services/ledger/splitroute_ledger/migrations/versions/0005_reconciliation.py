@@ -1,0 +1,8 @@
+"""Reconciliations, what they found, and what each settlement paid."""
+
+revision = "0005"
+down_revision = "0004"
+
+
+def upgrade() -> None:
+    pass

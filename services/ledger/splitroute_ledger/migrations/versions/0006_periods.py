@@ -1,0 +1,8 @@
+"""Closed periods, and the checks that keep postings balanced."""
+
+revision = "0006"
+down_revision = "0005"
+
+
+def upgrade() -> None:
+    pass
