@@ -12,6 +12,7 @@ WORKERS ?= 3
 
 .PHONY: demo test lint bench simulate chaos format schemas
 .PHONY: secure-kafka upgrade-test interop
+.PHONY: bench-console
 
 demo: $(BOOTSTRAP)
 	$(RUN) splitroute demo
@@ -28,6 +29,9 @@ lint: $(BOOTSTRAP)
 
 bench: $(BOOTSTRAP)
 	$(RUN) python bench/run.py $(ARGS)
+
+bench-console: $(BOOTSTRAP)
+	PYTHONPATH=tests $(RUN) python bench/console.py $(ARGS)
 
 simulate: $(BOOTSTRAP)
 	PYTHONPATH=tests $(RUN) python -m simulation $(ARGS)

@@ -28,6 +28,7 @@ class CallResult(Facts, kw_only=True):
     """`acknowledged` means that the platform has confirmed a wallet credit in its answer.
 
     `refund_exists` marks a refusal which says that the payment has a refund, whether or not one is listed.
+    `paused` marks an `expired` call that was held back by an operator's pause.
     """
 
     dispatch_id: int
@@ -38,6 +39,7 @@ class CallResult(Facts, kw_only=True):
     noted_order_id: str = ""
     acknowledged: bool = False
     refund_exists: bool = False
+    paused: bool = False
 
 
 class Recipient(Record, kw_only=True):
@@ -175,6 +177,14 @@ class FetchAccount(Call, kw_only=True):
 
 # These go to the refund agent, so that a backlog of transfers never delays a customer's money.
 REFUND_CALLS = (ReverseTransfer, CreateRefund, FetchRefund, FetchRefunds, CreditWallet)
+
+# What an operator's pause holds back. Look-ups go on, so the books stay true meanwhile.
+PAUSABLE_CALLS: dict[type[Call], Literal["releases", "refunds"]] = {
+    ReleaseTransfer: "releases",
+    ReverseTransfer: "refunds",
+    CreateRefund: "refunds",
+    CreditWallet: "refunds",
+}
 
 # These do no harm when made twice or late. Every other call is claimed first, and made at most once.
 REPEATABLE_CALLS = (

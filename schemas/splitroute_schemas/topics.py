@@ -118,7 +118,7 @@ REFUND_COMMANDS = Topic(
 STRAYS = Topic(
     "strays",
     "Webhooks that need a look-up to find their order, and alerts that belong to no order's history",
-    writers=("webhook-ingress", "split-engine", "transfer-agent", "refund-agent", "notifier"),
+    writers=("webhook-ingress", "payments-api", "split-engine", "transfer-agent", "refund-agent", "notifier"),
     readers=("ledger", "notifier"),
     config=_kept(-1),
 )
@@ -132,7 +132,7 @@ EVENT_ALERTS = Topic(
 ACTIVITY = Topic(
     "activity",
     "The commands, webhooks, gateway calls, timers and notices behind each order's events",
-    writers=("split-engine", "notifier"),
+    writers=("split-engine", "transfer-agent", "refund-agent", "notifier"),
     readers=("ledger",),
     config=_kept(200 * DAY_MS),
 )
@@ -140,7 +140,7 @@ WEBHOOK_ARCHIVE = Topic(
     "webhook-archive",
     "Every signed webhook body, encrypted",
     writers=("webhook-ingress",),
-    readers=(),
+    readers=("payments-api",),
     config=_kept(200 * DAY_MS),
 )
 RELEASES = Topic(

@@ -19,7 +19,7 @@ _EVENTS = """
     transfer_processed transfer_failed transfer_fee_reported transfer_retried transfer_retries_ended transfer_adopted
     transfer_twin_found transfer_released transfer_release_waiting transfer_release_job_permanently_failed
     transfer_reversed transfer_reversal_failed transfer_made_outside transfer_released_outside transfer_reversed_outside
-    stale_webhook_event_ignored gateway_call_failing
+    stale_webhook_event_ignored gateway_call_failing gateway_call_recovered
     refund_requested refund_created refund_processed refund_failed refund_blocked_low_balance refund_made_outside
     admin_retry_refund admin_manual_refund possible_double_refund
     wallet_credit_requested wallet_credited wallet_refund_fallback command_waiting command_refused

@@ -4,9 +4,9 @@ import base64
 import json
 import math
 
-from splitroute_ingress.envelope import open_envelope
-from splitroute_ingress.event_types import handled_type
-from splitroute_ingress.news import read_news
+from splitroute_common.webhooks.envelope import open_envelope
+from splitroute_common.webhooks.event_types import handled_type
+from splitroute_common.webhooks.news import read_news
 from splitroute_schemas import topics
 from splitroute_simulator import Config, Razorpay, Request
 

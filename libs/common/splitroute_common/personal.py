@@ -1,13 +1,27 @@
 """Personal data: sealed in PostgreSQL, and passed between services by reference."""
 
+import re
 from typing import TypeVar
 
 import msgspec
+from cryptography.exceptions import InvalidTag
 
 from splitroute_common.database import Database
-from splitroute_common.keyring import Keyring
+from splitroute_common.keyring import Keyring, UnknownKey
 
 T = TypeVar("T")
+
+_DIGESTS_PER_ROUND = 500
+_SAVE = """
+INSERT INTO personal_data (reference, owner, sealed, phone_digest, email_digest) VALUES ($1, $2, $3, $4, $5)
+ON CONFLICT DO NOTHING
+"""
+_UNDIGESTED = f"SELECT reference, sealed FROM personal_data WHERE phone_digest IS NULL LIMIT {_DIGESTS_PER_ROUND}"
+_ADD_DIGESTS = """
+UPDATE personal_data SET phone_digest = new.phone, email_digest = new.email
+FROM unnest($1::text[], $2::text[], $3::text[]) AS new (reference, phone, email)
+WHERE personal_data.reference = new.reference
+"""
 
 
 class Private(msgspec.Struct, kw_only=True):
@@ -64,14 +78,35 @@ class PersonalData:
 
     async def save(self, owner: str, data: Private) -> str:
         reference = self.reference(owner, data)
-        await self._database.fetch(
-            "INSERT INTO personal_data (reference, owner, sealed) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING",
-            reference,
-            owner,
-            self._keyring.seal(msgspec.json.encode(data), reference),
-        )
+        sealed = self._keyring.seal(msgspec.json.encode(data), reference)
+        await self._database.fetch(_SAVE, reference, owner, sealed, *self._digests(data))
         return reference
 
     async def load(self, reference: str, data_type: type[T]) -> T | None:
         rows = await self._database.fetch("SELECT sealed FROM personal_data WHERE reference = $1", reference)
         return msgspec.json.decode(self._keyring.open(rows[0][0], reference), type=data_type) if rows else None
+
+    def phone_digest(self, phone: str) -> str:
+        """What a search compares. The last ten digits are the same with or without +91 or 0."""
+        digits = re.sub("[^0-9]", "", phone)[-10:]
+        return digits and self._keyring.digest("search/phone", digits.encode())
+
+    def email_digest(self, email: str) -> str:
+        address = "".join(email.split()).replace("#", "").casefold()
+        return address and self._keyring.digest("search/email", address.encode())
+
+    async def add_missing_digests(self) -> bool:
+        """Whether there may be more to do."""
+        done = []
+        for reference, sealed in await self._database.fetch(_UNDIGESTED):
+            try:
+                data = msgspec.json.decode(self._keyring.open(sealed, reference), type=Contacts)
+            except (UnknownKey, InvalidTag):
+                data = Contacts()
+            done.append((reference, *self._digests(data)))
+        if done:
+            await self._database.fetch(_ADD_DIGESTS, *zip(*done, strict=True))
+        return len(done) == _DIGESTS_PER_ROUND
+
+    def _digests(self, data: Private) -> tuple[str, str]:
+        return self.phone_digest(getattr(data, "phone", "")), self.email_digest(getattr(data, "email", ""))

@@ -1,6 +1,7 @@
 """A write is made at most once, and one order's calls are made in turn."""
 
 import asyncio
+from types import SimpleNamespace
 
 import pytest
 
@@ -10,6 +11,7 @@ from splitroute_common.razorpay.caller import CLAIM_KEPT_MS, Caller, CallerSetti
 from splitroute_schemas import topics
 from splitroute_schemas.calls import CallResult, Dispatch, FetchRefund, ReverseTransfer
 from splitroute_schemas.codec import Decoder, encode
+from splitroute_schemas.operations import LanePause
 
 
 def reversal(dispatch_id, in_ms=600_000, timeout_ms=600_000):
@@ -30,7 +32,16 @@ def answering():
 
 
 @pytest.fixture
-def start(host, producer, new_worker, made, answering, tmp_path):
+def live():
+    """Settings that have been read, in which the lanes in `paused` are paused."""
+    live = SimpleNamespace(caught_up=asyncio.Event(), paused=set())
+    live.get = lambda default: LanePause(lane=default.lane, paused=default.lane in live.paused)
+    live.caught_up.set()
+    return live
+
+
+@pytest.fixture
+def start(host, producer, new_worker, made, answering, live, tmp_path):
     async def handle(key, call):
         made.append((key, call.dispatch.id))
         await answering.wait()
@@ -51,6 +62,7 @@ def start(host, producer, new_worker, made, answering, tmp_path):
             source=topics.REFUND_COMMANDS,
             changelog=topics.REFUND_AGENT_STATE,
             handlers={ReverseTransfer: handle, FetchRefund: handle},
+            live=live,
         )
         worker = new_worker(changelog, caller)
         end_save = worker.shard.end_save
@@ -119,3 +131,24 @@ async def test_an_order_waits_for_its_own_calls_and_for_no_others(start, outcome
     assert made == [("a", 1), ("b", 1)]
     answering.set()
     assert (await outcomes(3), made[2:]) == (["done"] * 3, [("a", 2)])
+
+
+async def test_a_pause_holds_back_its_own_lanes_writes_and_no_read(start, outcomes, made, live, producer):
+    read = encode(FetchRefund(dispatch=Dispatch(id=3, deadline_ms=2**62, timeout_ms=600_000), refund_id="rfnd_1"))
+    live.paused = {"releases"}
+    worker = start()
+    worker.give(reversal(1))
+    await outcomes(1)
+    live.paused = {"refunds"}
+    worker.give(reversal(1), reversal(2), read)
+
+    assert await outcomes(4) == ["done", "unknown", "expired", "done"]
+    assert made == [("a", 1), ("a", 3)]
+    results = [record.value for record in producer.stored + producer.unsent if record.topic is topics.INBOX]
+    assert [Decoder(CallResult).decode(value).paused for value in results] == [False, False, True, False]
+
+
+async def test_nothing_pausable_is_called_before_the_settings_are_read(start, outcomes, made, live):
+    live.caught_up.clear()
+    start().give(reversal(1, in_ms=50))
+    assert (await outcomes(1), made) == (["expired"], [])

@@ -13,6 +13,7 @@ from splitroute_common.logs import log
 from splitroute_common.settings import load
 from splitroute_ledger.feed import READER_CONFIG, TOPICS, Feed
 from splitroute_ledger.follower import Follower
+from splitroute_ledger.housekeeping import PRUNE_EVERY_S, REVIEW_EVERY_S, prune, repeat, review
 from splitroute_ledger.migrate import check_schema
 from splitroute_ledger.postgres import Postgres
 from splitroute_ledger.router import Router
@@ -43,6 +44,8 @@ async def service(host: Host) -> AsyncIterator[None]:
             await _wait_for_schema(postgres)
             topic_ids = await watch.topic_ids()
             tasks.append(host.spawn(router.run()))
+            tasks.append(host.spawn(repeat(review, postgres, REVIEW_EVERY_S)))
+            tasks.append(host.spawn(repeat(prune, postgres, PRUNE_EVERY_S)))
             await follower.run({topic.name: topic_ids[topic] for topic in TOPICS})
 
         tasks = [host.spawn(follow())]

@@ -9,13 +9,15 @@ from splitroute_schemas import topics
 from splitroute_schemas.codec import Decoder, UnreadableRecord
 from splitroute_schemas.events import PaymentEvent
 from splitroute_schemas.news import Alert, GatewayNews
+from splitroute_schemas.operations import Activities, Activity
 
 # The year 10000. PostgreSQL would store later times, and Python could not read them back.
 _TIME_MS_MAX = 253_402_300_800_000
 
-_DECODERS: dict[str, Decoder[PaymentEvent | GatewayNews | Alert]] = {
+_DECODERS: dict[str, Decoder[PaymentEvent | GatewayNews | Alert | Activities]] = {
     topics.PAYMENT_EVENTS.name: Decoder(PaymentEvent),
     topics.STRAYS.name: Decoder(GatewayNews, Alert),
+    topics.ACTIVITY.name: Decoder(Activities),
 }
 
 
@@ -43,6 +45,7 @@ class Batch:
     events: list[PaymentEvent] = field(default_factory=list)
     strays: list[Stray] = field(default_factory=list)
     alerts: list[Alert] = field(default_factory=list)
+    activity: list[Activity] = field(default_factory=list)
 
 
 def sort_out(records: Sequence[Fetched]) -> Batch:
@@ -55,6 +58,8 @@ def sort_out(records: Sequence[Fetched]) -> Batch:
             continue
         if isinstance(content, GatewayNews):
             batch.strays.append(Stray(content, record.written_ms, (record.key or b"").decode(errors="replace")))
+        elif isinstance(content, Activities):
+            batch.activity += (entry for entry in content.entries if 0 <= entry.at_ms < _TIME_MS_MAX)
         elif not 0 <= content.at_ms < _TIME_MS_MAX:
             batch.alerts.append(rejection(record, "record_unstorable", "its time is out of range"))
         elif isinstance(content, Alert):

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from confluent_kafka import Consumer, KafkaError, KafkaException, Message, TopicPartition
+from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, KafkaException, Message, TopicPartition
 
 from splitroute_common.kafka.reader import Reader
 from splitroute_common.logs import log
@@ -11,7 +11,7 @@ from splitroute_ledger.batch import Fetched
 from splitroute_ledger.positions import Partition
 from splitroute_schemas import topics
 
-TOPICS = (topics.PAYMENT_EVENTS, topics.STRAYS)
+TOPICS = (topics.PAYMENT_EVENTS, topics.STRAYS, topics.ACTIVITY)
 READER_CONFIG = {
     "auto.offset.reset": "error",
     # An eager strategy: every rebalance takes all partitions away, and then hands out a whole new share.
@@ -19,6 +19,7 @@ READER_CONFIG = {
     "session.timeout.ms": 6000,
     "heartbeat.interval.ms": 1000,
 }
+_POSITION_GONE = (KafkaError._AUTO_OFFSET_RESET, KafkaError._LOG_TRUNCATION)
 
 
 class Feed:
@@ -31,6 +32,7 @@ class Feed:
         self._reader = reader
         self._full_names = {topic.name: settings.name_of(topic) for topic in TOPICS}
         self._short_names = {full: short for short, full in self._full_names.items()}
+        self._expired: set[Partition] = set()
         self.share: list[Partition] | None = None
         self.flowing = False
 
@@ -39,7 +41,8 @@ class Feed:
         await self._reader.call(lambda: subscribe(names, on_assign=self._assigned, on_revoke=self._revoked))
 
     async def resume(self, positions: Mapping[Partition, int]) -> None:
-        await self._reader.call(lambda: self._reader.consumer.assign(self._offsets(positions)))
+        starts = {place: OFFSET_BEGINNING if place in self._expired else at for place, at in positions.items()}
+        await self._reader.call(lambda: self._reader.consumer.assign(self._offsets(starts)))
         self.flowing = True
 
     async def halt(self) -> None:
@@ -54,10 +57,16 @@ class Feed:
         records = []
         for message in messages:
             if error := message.error():
-                _check_passing(error, message)
+                if error.code() in _POSITION_GONE and message.topic() == self._full_names[topics.ACTIVITY.name]:
+                    # Activity expires and is no part of the books, so a rebuild reads whatever is left of it.
+                    self._expired.add((topics.ACTIVITY.name, message.partition() or 0))
+                    self.flowing = False
+                else:
+                    _check_passing(error, message)
                 continue
             topic, written_ms = self._short_names[message.topic() or ""], message.timestamp()[1]
             partition, offset = message.partition() or 0, message.offset() or 0
+            self._expired.discard((topic, partition))
             records.append(Fetched(topic, partition, offset, written_ms, message.value(), message.key()))
         return records
 
@@ -81,7 +90,7 @@ class Feed:
 
 
 def _check_passing(error: KafkaError, message: Message) -> None:
-    if error.code() in (KafkaError._AUTO_OFFSET_RESET, KafkaError._LOG_TRUNCATION):
+    if error.code() in _POSITION_GONE:
         raise CannotStart(
             f"topic {message.topic()}, partition {message.partition()} no longer holds the position saved in the "
             f"table `positions`, and going on would leave records out of the books ({error.str()})"

@@ -26,6 +26,12 @@ _MARK_SENT = text("""
     WITH sent AS (UPDATE webhook_routes SET sent_at = now() WHERE id = ANY(:id ::bigint[]) AND sent_at IS NULL)
     UPDATE unmatched_webhooks SET routed_at = coalesce(routed_at, now()) WHERE digest = ANY(:digest ::bytea[])
 """)
+# Most are matched within a moment, and those leave no trace in the attention queue.
+_UNMATCHED = "closed_at IS NULL AND key = '' AND name = 'webhook_unmatched' AND subject = ANY(:event_ids ::text[])"
+_CLOSE_ITEMS = text(f"""
+    WITH brief AS (DELETE FROM attention WHERE {_UNMATCHED} AND opened_at > now() - interval '1 minute')
+    UPDATE attention SET closed_at = now() WHERE {_UNMATCHED} AND opened_at <= now() - interval '1 minute'
+""")
 
 
 class Router:
@@ -61,6 +67,7 @@ class Router:
         await self._producer.acknowledged()
         async with self._postgres.transaction() as connection:
             await connection.execute(_MARK_SENT, columns("id digest", [route[:2] for route in routes]))
+            await connection.execute(_CLOSE_ITEMS, {"event_ids": [route.event_id for route in routes]})
         metrics.WEBHOOKS_ROUTED.inc(len(routes))
         for _, _, key, event_id, _ in routes:
             log.info("webhook_routed", event_id=event_id, **about(key))

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 
 from splitroute_common.logs import about, log
 from splitroute_ledger import metrics
+from splitroute_ledger.activity import store_activity
 from splitroute_ledger.alerts import raised_by, store_alerts
 from splitroute_ledger.batch import Batch, Fetched, rejection, sort_out
 from splitroute_ledger.books import book
@@ -39,6 +40,7 @@ class Store:
                 await advance_positions(connection, positions, reached)
                 booked = await book(connection, batch.events)
                 alerts = await store_alerts(connection, batch.alerts + raised_by(booked))
+                await store_activity(connection, batch.activity)
                 await store_settlements(connection, batch.strays)
                 matched = await match(connection, booked.agreed, batch.strays)
         positions.update(reached)

@@ -7,6 +7,7 @@ import pytest
 from confluent_kafka import OFFSET_BEGINNING, TopicPartition
 from confluent_kafka.admin import AdminClient
 
+from splitroute_common.clock import now_ms
 from splitroute_common.host import Host
 from splitroute_common.kafka.config import client_config
 from splitroute_common.kafka.reader import open_reader
@@ -19,6 +20,7 @@ from splitroute_schemas.codec import Decoder, encode
 from splitroute_schemas.events import PaymentEvent, Posting
 from splitroute_schemas.facts import AccountFact
 from splitroute_schemas.news import GatewayNews
+from splitroute_schemas.operations import Activities, Activity
 from splitroute_stack.ports import free_port
 
 POSTINGS = [Posting(account="gateway", party="", amount_paise=5), Posting(account="owed", party="", amount_paise=-5)]
@@ -162,3 +164,15 @@ async def test_it_refuses_to_skip_records_that_kafka_has_deleted(rows):
 
     with pytest.raises(CannotStart, match="partition 0 no longer holds the position"):
         await run_until_it_stops()
+
+
+async def test_it_reads_what_is_left_of_the_activity(rows):
+    settings = load(LedgerSettings)
+    entries = [Activity(key=str(n), id="1", at_ms=now_ms(), kind="timer", name="") for n in range(4)]
+    publish(topics.ACTIVITY, [Activities(entries=[entry]) for entry in entries])
+    admin = AdminClient(client_config(settings))
+    (deletion,) = admin.delete_records([TopicPartition(settings.name_of(topics.ACTIVITY), 0, 1)]).values()
+    await asyncio.wrap_future(deletion)
+
+    async with replica():
+        await eventually(lambda: rows("SELECT key FROM activity ORDER BY key"), [("1",), ("2",), ("3",)])

@@ -10,6 +10,7 @@ from splitroute_common.kafka.producer import NotStored
 from splitroute_common.settings import DatabaseSettings, load
 from splitroute_ledger.app import INDEXED_PLANS
 from splitroute_ledger.batch import Fetched, Stray
+from splitroute_ledger.housekeeping import prune, review
 from splitroute_ledger.matching import match
 from splitroute_ledger.positions import PositionMovedBack, load_positions
 from splitroute_ledger.postgres import Postgres
@@ -19,9 +20,10 @@ from splitroute_schemas.codec import encode
 from splitroute_schemas.events import PaymentEvent, Posting
 from splitroute_schemas.facts import UNSURE, RefundFact, SettlementFact
 from splitroute_schemas.news import Alert, GatewayNews
+from splitroute_schemas.operations import Activities, Activity
 
 AT_MS = 1_767_225_600_123
-TOPIC_IDS = {"payment-events": "e", "strays": "s"}
+TOPIC_IDS = {"payment-events": "e", "strays": "s", "activity": "a"}
 
 
 def event(sequence=1, *, key="A", debit=500, credit=500, **fields):
@@ -53,7 +55,7 @@ async def write(postgres):
     offsets = {topic: itertools.count() for topic in TOPIC_IDS}
 
     def fetched(record):
-        topic = "strays" if isinstance(record, GatewayNews | Alert) else "payment-events"
+        topic = {GatewayNews: "strays", Alert: "strays", Activities: "activity"}.get(type(record), "payment-events")
         return Fetched(topic, 0, next(offsets[topic]), AT_MS, record if isinstance(record, bytes) else encode(record))
 
     return lambda *records: Store(postgres, lambda: None).write(list(map(fetched, records)), positions)
@@ -75,7 +77,7 @@ async def test_an_event_is_stored_once_however_it_is_repeated(write, rows):
     ]
     assert await rows("SELECT * FROM gateway_ids") == [("pay_1", "A")]
     assert await rows("SELECT * FROM alerts") == []
-    assert await rows("SELECT next_offset FROM positions ORDER BY topic") == [(3,), (0,)]
+    assert await rows("SELECT next_offset FROM positions WHERE topic <> 'activity' ORDER BY topic") == [(3,), (0,)]
 
 
 @pytest.mark.parametrize("same_batch", [True, False])
@@ -136,7 +138,10 @@ async def test_each_bad_record_becomes_an_alert_and_stops_nothing(write, rows):
     }
     assert await rows("SELECT key, count(*) FROM postings GROUP BY key") == [("A", 4)]
     assert await rows("SELECT count(*) FROM unmatched_webhooks") == [(1,)]
-    assert await rows("SELECT next_offset FROM positions ORDER BY topic") == [(len(bad) + 2,), (2,)]
+    assert await rows("SELECT next_offset FROM positions WHERE topic <> 'activity' ORDER BY topic") == [
+        (len(bad) + 2,),
+        (2,),
+    ]
 
 
 async def test_nothing_is_stored_past_a_gap(write, rows):
@@ -235,3 +240,46 @@ async def test_a_webhook_is_marked_routed_only_once_kafka_has_it(write, postgres
     assert [await router.send_round(), await router.send_round()] == [1, 0]
     assert producer.sent == [b"A", b"A"]
     assert await rows("SELECT count(routed_at) FROM unmatched_webhooks") == [(1,)]
+
+
+OPEN = "SELECT name FROM attention WHERE closed_at IS NULL"
+
+
+async def test_an_item_is_closed_only_by_a_snapshot_that_knows_of_it(write, rows, postgres):
+    await write(event(1, snapshot='{"status": "pending"}'), event(2, name="account_rejected", alert=True))
+    for change in (event(3, snapshot='{"status": "rejected"}'), event(4, snapshot='{"status": "active"}')):
+        await review(postgres)
+        assert await rows(OPEN) == [("account_rejected",)]
+        await write(change)
+
+    await review(postgres)
+
+    assert await rows(OPEN) == []
+
+
+async def test_activity_clears_only_an_alert_that_came_before_it(write, rows):
+    def resumed(at_ms):
+        entry = Activity(key="A", id="1", at_ms=at_ms, kind="command", name="Resume", clears="input_parked")
+        return Activities(entries=[entry])
+
+    await write(Alert(id="1", name="input_parked", key="A", at_ms=AT_MS, message=""), resumed(AT_MS - 1))
+    assert await rows(OPEN) == [("input_parked",)]
+    await write(resumed(AT_MS + 1))
+    assert await rows(OPEN) == []
+
+
+async def test_only_old_activity_and_old_foreign_webhooks_are_pruned(rows, connection, postgres):
+    await connection.execute("""
+        INSERT INTO activity SELECT days::text, now() - days * interval '1 day', '[]'
+        FROM unnest('{199,201}'::int[]) days;
+        INSERT INTO unmatched_webhooks
+        SELECT id::bytea, id, '', now() - days * interval '1 day', '[]', '', is_foreign
+        FROM (VALUES ('old', 201, true), ('ours', 201, false), ('young', 199, true)) AS kept (id, days, is_foreign);
+        INSERT INTO webhook_owner_ids SELECT event_id, digest FROM unmatched_webhooks;
+    """)
+
+    await prune(postgres)
+
+    assert await rows("SELECT key FROM activity") == [("199",)]
+    assert await rows("SELECT event_id FROM unmatched_webhooks ORDER BY 1") == [("ours",), ("young",)]
+    assert await rows("SELECT gateway_id FROM webhook_owner_ids ORDER BY 1") == [("ours",), ("young",)]

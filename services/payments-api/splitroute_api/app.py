@@ -12,6 +12,7 @@ from splitroute_api.kafka.relay import Relay
 from splitroute_api.kafka.translator import Translator
 from splitroute_api.live import LiveEditor
 from splitroute_api.lookup import Payees
+from splitroute_api.operations.wiring import add_operations
 from splitroute_api.routes.admin import AdminRoutes
 from splitroute_api.routes.adoption import AdoptionRoutes
 from splitroute_api.routes.approvals import ApprovalRoutes
@@ -64,6 +65,7 @@ async def service(host: Host) -> AsyncIterator[None]:
         SettingRoutes(live, audit, policy).add_to(router)
         BookRoutes(database).add_to(router)
         WebhookRoutes(database).add_to(router)
+        add_operations(host, router, database, engine, live, watch)
 
         command_reader = CommandReader(settings)
         relay = Relay(host, settings, lambda: Translator(payees, live, policy, command_reader))

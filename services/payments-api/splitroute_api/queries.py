@@ -60,15 +60,14 @@ ORDER BY received_at DESC, digest DESC LIMIT $1
 """
 
 _SUMS = """
-    coalesce(sum(amount_paise) FILTER (WHERE amount_paise > 0), 0)::bigint AS debit_paise,
-    coalesce(-sum(amount_paise) FILTER (WHERE amount_paise < 0), 0)::bigint AS credit_paise,
-    sum(amount_paise)::bigint AS balance_paise
+    sum(debit_paise)::bigint AS debit_paise, sum(credit_paise)::bigint AS credit_paise,
+    sum(debit_paise - credit_paise)::bigint AS balance_paise
 """
 
-BALANCES_BY_ACCOUNT = f"SELECT account, {_SUMS} FROM postings GROUP BY account ORDER BY account"
+BALANCES_BY_ACCOUNT = f"SELECT account, {_SUMS} FROM daily_balances GROUP BY account ORDER BY account"
 
 BALANCES_BY_PARTY = f"""
-SELECT party, {_SUMS} FROM postings WHERE account = $1 AND party >= $2 GROUP BY party ORDER BY party LIMIT $3
+SELECT party, {_SUMS} FROM balances WHERE account = $1 AND party >= $2 GROUP BY party ORDER BY party LIMIT $3
 """
 
 NEWEST_ALERTS = "SELECT id, name, key, at, message FROM alerts ORDER BY at DESC, id DESC LIMIT $1"

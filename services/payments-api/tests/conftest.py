@@ -22,11 +22,13 @@ from splitroute_common.kafka.producer import Outgoing, Producer
 from splitroute_common.kafka.reader import open_reader
 from splitroute_common.settings import DatabaseSettings, KafkaSettings, load
 from splitroute_engine.decide import decide
+from splitroute_engine.preview import preview
 from splitroute_engine.turn import Answer
 from splitroute_ledger.migrate import migrate
 from splitroute_schemas import commands, topics
 from splitroute_schemas.codec import Decoder, encode
 from splitroute_schemas.commands import Reply
+from splitroute_schemas.operations import Preview
 from splitroute_schemas.policy import OrderPolicy, PayeePolicy, Timing
 from splitroute_stack.ports import free_port
 
@@ -139,6 +141,8 @@ class RuledEngine(ScriptedEngine):
         return next(output.reply for output in self._decide(key, command).outputs if isinstance(output, Answer))
 
     def _decide(self, key, command):
+        if isinstance(command, Preview):
+            return preview(key, self.states.get(key, b""), command, now_ms())
         return decide(key, self.states.get(key, b""), command, now_ms())
 
 

@@ -9,6 +9,7 @@ from pydantic import AnyHttpUrl
 from splitroute_common.host import Host
 from splitroute_common.http import http_transport
 from splitroute_common.kafka.producer import Outgoing, Producer
+from splitroute_common.live_settings import LiveSettings
 from splitroute_common.razorpay import client
 from splitroute_common.razorpay.caller import Caller, CallerSettings
 from splitroute_common.razorpay.errors import Deferred
@@ -54,6 +55,7 @@ async def service(host: Host) -> AsyncIterator[None]:
             source=topics.REFUND_COMMANDS,
             changelog=topics.REFUND_AGENT_STATE,
             handlers=RefundCalls(razorpay, credit).handlers(),
+            live=LiveSettings(host, settings),
         )
         async with caller.running():
             yield

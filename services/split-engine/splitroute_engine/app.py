@@ -1,6 +1,6 @@
 """The Faust agent around `decide`: decode, decide, encode."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
 from weakref import WeakKeyDictionary
 
@@ -14,8 +14,10 @@ from splitroute_common.kafka.producer import Outgoing, Producer
 from splitroute_common.live_settings import LiveSettings
 from splitroute_common.logs import about, log
 from splitroute_common.settings import AgentSettings, load
+from splitroute_engine import activity
 from splitroute_engine.decide import INPUT_TYPES, decide
 from splitroute_engine.post import Postmark
+from splitroute_engine.preview import preview
 from splitroute_engine.turn import Answer, Output
 from splitroute_schemas import topics
 from splitroute_schemas.calls import REFUND_CALLS, Call
@@ -23,6 +25,7 @@ from splitroute_schemas.codec import Decoder, encode
 from splitroute_schemas.events import CommandResult, PayeeAccount, PaymentEvent
 from splitroute_schemas.messages import Message
 from splitroute_schemas.news import TimerFired
+from splitroute_schemas.operations import Activity, Preview
 
 _EVENTS = Counter("splitroute_events", "Events decided, replays included", ["name"])
 
@@ -36,12 +39,18 @@ class Engine(Job):
     def __init__(self, producer: Producer, live: LiveSettings) -> None:
         self._live = live
         self._producer = producer
-        self._inputs = Decoder(*INPUT_TYPES)
+        self._inputs = Decoder(*INPUT_TYPES, Preview)
+        self._activity: list[Activity] = []
         self._postmarks = WeakKeyDictionary[Shard, Postmark]()
 
     def apply(self, shard: Shard, state: bytes, record: Input) -> Step:
         key, given = record.key.decode(), self._inputs.decode(record.value)
-        decision = decide(key, state, given, record.timestamp_ms)
+        if isinstance(given, Preview):
+            decision = preview(key, state, given, record.timestamp_ms)
+        else:
+            decision = decide(key, state, given, record.timestamp_ms)
+            if state or decision.state:
+                self._activity.extend(activity.noted(key, record, given, decision.outputs))
         for output in decision.outputs:
             if isinstance(output, Message):
                 self._postmarks.setdefault(shard, Postmark(shard.partition)).stamp(output, shard.next_offset)
@@ -51,6 +60,13 @@ class Engine(Job):
             for name in names:
                 _EVENTS.labels(name).inc()
         return Step(decision.state, decision.due_ms, outgoing)
+
+    def resumed(self, record: Input, *, still_parked: bool) -> None:
+        self._activity.append(activity.resumed(record, still_parked=still_parked))
+
+    def end_batch(self, shard: Shard) -> Iterable[Outgoing]:
+        entries, self._activity = self._activity, []
+        return activity.packed(entries, shard.partition)
 
     def ring(self, shard: Shard, key: bytes, now_ms: int) -> None:
         if self._live.caught_up.is_set():  # otherwise it rings again
@@ -79,7 +95,7 @@ def _result(order_id: str, answer: Answer) -> CommandResult:
     return CommandResult(
         id=answer.caller.command_id,
         order_id=order_id,
-        outcome="waiting" if answer.waiting else "refused" if reply.code else "applied",
+        outcome=answer.outcome,
         code=reply.code,
         message=reply.message,
         field=reply.field,

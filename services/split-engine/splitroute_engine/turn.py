@@ -1,6 +1,6 @@
 """One decision in the making: a private copy of the state, the time, and what is to be sent."""
 
-from typing import Generic, NamedTuple, TypeVar
+from typing import Generic, Literal, NamedTuple, TypeVar
 
 from splitroute_schemas.calls import Call
 from splitroute_schemas.commands import Caller, Reply
@@ -28,6 +28,10 @@ class Answer(NamedTuple):
     caller: Caller
     reply: Reply
     waiting: bool = False
+
+    @property
+    def outcome(self) -> Literal["applied", "waiting", "refused"]:
+        return "waiting" if self.waiting else "refused" if self.reply.code else "applied"
 
 
 # GatewayNews goes out again when it is not about this key.

@@ -58,7 +58,17 @@ def pursue(turn: Turn[Any], needs: Iterable[Need], timing: Timing) -> None:
             _dispatch(turn, work, need, timing)
         if work.dispatch_id:
             turn.wake_at(work.due_ms)
+    for dropped in turn.state.work:
+        if dropped.failures and dropped not in kept:
+            _recovered(turn, dropped)
     turn.state.work = kept
+
+
+def hasten(turn: Turn[Any]) -> None:
+    """Ends the waits between tries. A write in doubt is still looked for, and only a look after its lag is a miss."""
+    for work in turn.state.work:
+        if not work.dispatch_id:
+            work.due_ms = min(work.due_ms, turn.now_ms)
 
 
 def conclude(turn: Turn[Any], result: CallResult, timing: Timing, poll_ms_max: int = DAY_MS) -> Work | None:
@@ -73,12 +83,17 @@ def conclude(turn: Turn[Any], result: CallResult, timing: Timing, poll_ms_max: i
         work.write_id = 0
         work.doubt_until_ms = work.doubt_until_ms if result.outcome == "done" else 0
     age_ms = turn.now_ms - work.started_ms
-    if result.outcome == "expired":
+    if result.paused:
+        wait_ms = min(max(age_ms // 4, timing.first_retry_ms), _RETRY_STEPS[-1] * timing.first_retry_ms)
+        work.due_ms = turn.now_ms + wait_ms
+    elif result.outcome == "expired":
         work.due_ms = turn.now_ms + timing.first_retry_ms
     elif result.outcome == "done":
         work.due_ms = turn.now_ms + min(max(age_ms, timing.first_poll_ms), poll_ms_max)
         if not is_write and work.doubt_until_ms:
             _missed(turn, work, timing)
+        elif is_write and not work.doubt_until_ms:
+            _recovered(turn, work)
     elif is_write and result.outcome in ("refused", "blocked"):
         work.due_ms = turn.now_ms + min(max(age_ms, _RETRY_STEPS[1] * timing.first_retry_ms), HOUR_MS)
     else:
@@ -129,6 +144,12 @@ def _failed(turn: Turn[Any], work: Work, error: str, timing: Timing, *, unknown:
             f"{work.kind.replace('_', ' ')} has failed {work.failures} times, and is still being retried: {error}",
             call=work.kind,
         )
+
+
+def _recovered(turn: Turn[Any], work: Work) -> None:
+    if work.failures >= _FAILURES_BEFORE_ALERT:
+        work.failures = 0
+        turn.emit("gateway_call_recovered", call=work.kind)
 
 
 def _retry_wait_ms(work: Work, timing: Timing) -> int:

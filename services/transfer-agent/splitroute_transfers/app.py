@@ -8,6 +8,7 @@ from splitroute_common import database
 from splitroute_common.host import Host
 from splitroute_common.kafka.producer import Producer
 from splitroute_common.keyring import Keyring, UnknownKey
+from splitroute_common.live_settings import LiveSettings
 from splitroute_common.payees import PayeeDirectory
 from splitroute_common.personal import PersonalData, Profile
 from splitroute_common.razorpay import client
@@ -55,6 +56,7 @@ async def service(host: Host) -> AsyncIterator[None]:
             source=topics.TRANSFER_COMMANDS,
             changelog=topics.TRANSFER_AGENT_STATE,
             handlers=MoneyCalls(razorpay, payee).handlers() | AccountCalls(razorpay, profile).handlers(),
+            live=LiveSettings(host, settings),
         )
         async with caller.running():
             yield

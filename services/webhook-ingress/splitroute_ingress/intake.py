@@ -8,9 +8,9 @@ from splitroute_common.alerts import to_ledger
 from splitroute_common.kafka.producer import Outgoing
 from splitroute_common.keyring import Keyring
 from splitroute_common.logs import about, log
-from splitroute_ingress.envelope import Unreadable, open_envelope
-from splitroute_ingress.event_types import handled_type
-from splitroute_ingress.news import read_news
+from splitroute_common.webhooks.envelope import Unreadable, open_envelope
+from splitroute_common.webhooks.event_types import handled_type
+from splitroute_common.webhooks.news import read_news
 from splitroute_schemas import topics
 from splitroute_schemas.codec import encode
 from splitroute_schemas.news import Alert, ArchivedWebhook

@@ -8,13 +8,14 @@ from splitroute_schemas.commands import Reply
 from splitroute_schemas.events import CommandResult, PayeeAccount, PaymentEvent, PlatformCommand, WalletCredit
 from splitroute_schemas.live import SETTING_TYPES
 from splitroute_schemas.news import Alert, ArchivedWebhook, Resume
-from splitroute_schemas.operations import Activities
+from splitroute_schemas.operations import Activities, Preview
 from splitroute_schemas.record import Record
 
 STORED: list[type[Record]] = [
     *(PaymentEvent, PayeeAccount, WalletCredit, PlatformCommand, CommandResult),
     *SETTING_TYPES,
     *INPUT_TYPES,
+    Preview,
     *Call.__subclasses__(),
     *(Reply, Resume, Alert, ArchivedWebhook, Activities),
     *(ParkedInput, SourceTopic),

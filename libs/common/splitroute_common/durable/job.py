@@ -1,6 +1,6 @@
 """What a service gives the durable agent."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from splitroute_common.kafka.pacer import GATHER_S_MAX
@@ -53,6 +53,13 @@ class Job:
     def apply(self, shard: "Shard", state: bytes, record: Input) -> Step:
         """Called once for each input, in order, and again after a crash."""
         raise NotImplementedError
+
+    def resumed(self, record: Input, *, still_parked: bool) -> None:
+        """Called when a `Resume` has been tried on a key's parked inputs."""
+
+    def end_batch(self, shard: "Shard") -> Iterable[Outgoing]:
+        """What is to be sent for a whole batch of inputs. Kafka has it before any of their states is saved."""
+        return ()
 
     def ring(self, shard: "Shard", key: bytes, now_ms: int) -> None:
         """Called when a key's timer is due, and again at intervals until its `due_ms` has moved."""

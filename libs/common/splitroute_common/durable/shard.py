@@ -77,6 +77,8 @@ class Shard:
                     return
                 self.awaits_upgrade = False
                 self.next_offset += 1
+        for output in self._job.end_batch(self):
+            self._send(output)
 
     def tick(self, now_ms: int) -> None:
         for key in self._timers.due(now_ms):
@@ -132,6 +134,8 @@ class Shard:
         entry: Entry = before or Entry(record.offset)
         if self._job.parks and _resumes.reads(record.value or b""):
             after = self._resume(entry, record, now_ms)
+            if not entry.empty:
+                self._job.resumed(record, still_parked=after.parked)
         elif entry.parked:
             after = parking.park(self._entries, entry, record, now_ms)
         else:

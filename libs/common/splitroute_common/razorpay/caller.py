@@ -3,7 +3,7 @@
 import asyncio
 from collections import deque
 from collections.abc import Awaitable, Callable, Mapping
-from contextlib import AbstractAsyncContextManager
+from contextlib import AbstractAsyncContextManager, suppress
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -16,15 +16,17 @@ from splitroute_common.durable.job import Input, Job, Step
 from splitroute_common.durable.shard import Shard
 from splitroute_common.host import Host
 from splitroute_common.kafka.producer import Outgoing, Producer
+from splitroute_common.live_settings import LiveSettings
 from splitroute_common.logs import about, log
 from splitroute_common.razorpay.errors import OutcomeUnknown, RazorpayError
 from splitroute_common.razorpay.lane import Lane
 from splitroute_common.razorpay.text import safe_text
 from splitroute_common.settings import AgentSettings, RazorpaySettings
 from splitroute_schemas import topics
-from splitroute_schemas.calls import REPEATABLE_CALLS, Call, CallResult, CreditWallet, Outcome
+from splitroute_schemas.calls import PAUSABLE_CALLS, REPEATABLE_CALLS, Call, CallResult, CreditWallet, Outcome
 from splitroute_schemas.codec import Decoder, encode
 from splitroute_schemas.news import Alert
+from splitroute_schemas.operations import Activities, Activity, LanePause
 from splitroute_schemas.policy import HOUR_MS, MINUTE_MS
 from splitroute_schemas.topics import Topic
 
@@ -55,6 +57,10 @@ class _Waiting(NamedTuple):
 
 def result_of(call: Call, outcome: Outcome = "done", error: str = "", **learnt: Any) -> CallResult:
     return CallResult(dispatch_id=call.dispatch.id, outcome=outcome, error=error and safe_text(error), **learnt)
+
+
+def _paused(call: Call) -> CallResult:
+    return result_of(call, "expired", paused=True)
 
 
 async def reason_not_to_call(
@@ -97,11 +103,13 @@ class Caller(Job):
         source: Topic,
         changelog: Topic,
         handlers: Mapping[type[Call], Handler],
+        live: LiveSettings,
     ) -> None:
         self.service, self.source, self.changelog = source.readers[0], source, changelog
         self._host = host
         self._producer = producer
         self._handlers = handlers
+        self._live = live
         self._calls = Decoder[Call](*handlers)
         self._lane = Lane(settings.razorpay_concurrency, settings.razorpay_calls_per_second, self._report_outage)
         self._agent = DurableAgent(host, settings, self, producer)
@@ -146,8 +154,8 @@ class Caller(Job):
                 continue  # left for the partition's next owner
             self._producer.send(Outgoing(topics.INBOX, key.encode(), encode(result)))
             shard.release(offset)
-            _CALLS.labels(type(call).__name__, result.outcome).inc()
-            if result.outcome != "done":
+            _CALLS.labels(type(call).__name__, "paused" if result.paused else result.outcome).inc()
+            if result.outcome != "done" and not result.paused:
                 log.warning(
                     "call_failed", call=type(call).__name__, outcome=result.outcome, error=result.error, **about(key)
                 )
@@ -155,18 +163,29 @@ class Caller(Job):
 
     async def _carry_out(self, shard: Shard, offset: int, key: str, call: Call) -> CallResult | None:
         handler, deadline_ms = self._handlers[type(call)], call.dispatch.deadline_ms
+        if type(call) in PAUSABLE_CALLS and not self._live.caught_up.is_set():
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._live.caught_up.wait(), (deadline_ms - now_ms()) / 1000)
         if isinstance(call, CreditWallet):  # does not go to Razorpay, so it need not wait for it
-            return (await attempt(handler, key, call))[0]
-        has_turn = await self._lane.enter((deadline_ms - now_ms()) / 1000)
+            return _paused(call) if self._is_paused(call) else (await attempt(handler, key, call))[0]
+        paused = self._is_paused(call)
+        has_turn = not paused and await self._lane.enter((deadline_ms - now_ms()) / 1000)
         self._calling += 1
         try:
             if self._finishing or not shard.owned:
                 return None
             claim = partial(self._claim, shard, offset)
-            if held_back := await reason_not_to_call(key, call, claim, now_ms, has_turn=has_turn):
+            held_back = await reason_not_to_call(key, call, claim, now_ms, has_turn=has_turn)
+            # Only after the claim: a call that was made before a restart must not be reported as never made.
+            if (paused or self._is_paused(call)) and not (held_back and held_back.outcome == "unknown"):
+                return _paused(call)
+            if held_back:
                 return held_back
             result, failure = await attempt(handler, key, call)
+            was_out = self._lane.paused
             self._lane.report(failure)
+            if was_out and not self._lane.paused:
+                self._report_recovery()
             return result
         except _PartitionLost:
             return None
@@ -174,6 +193,11 @@ class Caller(Job):
             self._calling -= 1
             if has_turn:
                 self._lane.leave()
+
+    def _is_paused(self, call: Call) -> bool:
+        """Until the settings have been read, a pause cannot be ruled out."""
+        lane = PAUSABLE_CALLS.get(type(call))
+        return lane is not None and (not self._live.caught_up.is_set() or self._live.get(LanePause(lane=lane)).paused)
 
     async def _claim(self, shard: Shard, offset: int, name: bytes, keep_until_ms: int) -> bool:
         if not shard.claim(name, offset, keep_until_ms):
@@ -188,3 +212,11 @@ class Caller(Job):
         alert = Alert(id=f"{self.service}/outage/{at_ms}", name="gateway_outage", key="", at_ms=at_ms, message=message)
         log.error("gateway_outage", error=message)
         self._producer.send(to_ledger(alert))
+
+    def _report_recovery(self) -> None:
+        at_ms = now_ms()
+        over = Activity(
+            key="", id=f"{self.service}/{at_ms}", at_ms=at_ms, kind="call", name="", clears="gateway_outage"
+        )
+        log.info("gateway_outage_ended")
+        self._producer.send(Outgoing(topics.ACTIVITY, b"", encode(Activities(entries=[over]))))

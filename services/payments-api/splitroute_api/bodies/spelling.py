@@ -11,9 +11,14 @@ _INDIAN_PHONE = re.compile(r"(?:\+91|0{0,2}91)?0?([1-9][0-9]{9})")
 _ACCENTS_AND_APOSTROPHES = re.compile(r"[\u0300-\u036f'\u2019]")
 
 
+def unspaced(typed: str) -> str:
+    """Without spaces or anything invisible."""
+    return _BLANKS.sub("", unicodedata.normalize("NFKC", typed))
+
+
 def code(typed: str) -> str:
     """An IFSC, PAN, GSTIN, postal code or account number: in capitals, without spaces or hyphens."""
-    return _HYPHENS.sub("", _BLANKS.sub("", unicodedata.normalize("NFKC", typed))).upper()
+    return _HYPHENS.sub("", unspaced(typed)).upper()
 
 
 def words(typed: str) -> str:
@@ -35,4 +40,4 @@ def plain_name(typed: str) -> str:
 
 def zone(typed: str) -> str:
     """In small letters, without spaces."""
-    return _BLANKS.sub("", unicodedata.normalize("NFKC", typed)).casefold()
+    return unspaced(typed).casefold()

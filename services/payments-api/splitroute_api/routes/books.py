@@ -1,9 +1,5 @@
 """The books and the alerts, as the ledger has them."""
 
-import asyncio
-from typing import Any
-
-import asyncpg
 import msgspec
 
 from splitroute_api import queries
@@ -21,12 +17,9 @@ from splitroute_api.http.paging import (
     to_cursor_time,
 )
 from splitroute_api.http.router import Router
-from splitroute_common.database import Database, DatabaseUnavailable
+from splitroute_common.database import Database
 
 ACCOUNT_CHARACTERS_MAX = 200
-REPORT_TIMEOUT_S = 30
-# Sums read every posting. They may not take the connections that orders and payees need.
-REPORTS_AT_ONCE = 2
 
 
 class _PartyStart(msgspec.Struct, array_like=True, forbid_unknown_fields=True):
@@ -41,7 +34,6 @@ class _AlertStart(msgspec.Struct, array_like=True, forbid_unknown_fields=True):
 class BookRoutes:
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._reports = asyncio.Semaphore(REPORTS_AT_ONCE)
 
     def add_to(self, router: Router) -> None:
         router.add("GET", "/books/trial-balance", self.trial_balance, key_or_staff("books:read"))
@@ -49,7 +41,7 @@ class BookRoutes:
         router.add("GET", "/alerts", self.alerts, key_or_staff("books:read"))
 
     async def trial_balance(self, _: Call) -> bytes:
-        accounts = [dict(row) for row in await self._report(queries.BALANCES_BY_ACCOUNT)]
+        accounts = [dict(row) for row in await self._database.fetch(queries.BALANCES_BY_ACCOUNT)]
         debit, credit = (sum(account[side] for account in accounts) for side in ("debit_paise", "credit_paise"))
         return to_json(
             {"accounts": accounts, "debit_paise": debit, "credit_paise": credit, "balanced": debit == credit}
@@ -58,7 +50,7 @@ class BookRoutes:
     async def account(self, call: Call) -> bytes:
         account = fields.label(call.request.match_info["account"], "account", ACCOUNT_CHARACTERS_MAX)
         limit, start = page_limit(call.request), page_start(call.request, _PartyStart)
-        rows = await self._report(queries.BALANCES_BY_PARTY, account, start.party if start else "", limit + 1)
+        rows = await self._database.fetch(queries.BALANCES_BY_PARTY, account, start.party if start else "", limit + 1)
         cursor = cursor_for(_PartyStart(rows.pop()["party"])) if len(rows) > limit else None
         return to_json({"account": account, "parties": [dict(row) for row in rows], "next_cursor": cursor})
 
@@ -74,10 +66,3 @@ class BookRoutes:
             following = rows.pop()
             cursor = cursor_for(_AlertStart(to_cursor_time(following["at"]), following["id"]))
         return to_json({"alerts": [dict(row) | {"at": timestamp(row["at"])} for row in rows], "next_cursor": cursor})
-
-    async def _report(self, statement: str, *arguments: Any) -> list[asyncpg.Record]:
-        try:
-            async with asyncio.timeout(REPORT_TIMEOUT_S), self._reports:
-                return await self._database.fetch(statement, *arguments, timeout_s=REPORT_TIMEOUT_S)
-        except TimeoutError:
-            raise DatabaseUnavailable("a report did not finish in time") from None

@@ -33,6 +33,7 @@ from splitroute_schemas import commands, finance
 from splitroute_schemas.calls import CallResult
 from splitroute_schemas.messages import DebtAnswer
 from splitroute_schemas.news import GatewayNews, TimerFired
+from splitroute_schemas.operations import RetryNow
 from splitroute_schemas.record import Record
 
 RULES: dict[type[Record], Callable[[OrderTurn, Any], None]] = {
@@ -58,6 +59,7 @@ RULES: dict[type[Record], Callable[[OrderTurn, Any], None]] = {
     finance.AddTip: tips.add,
     finance.AssignDispute: disputes.assign,
     DebtAnswer: clawback.recover_debt,
+    RetryNow: lambda turn, _command: work.hasten(turn),
     GatewayNews: gateway.apply_webhook,
     CallResult: gateway.apply_result,
     TimerFired: lambda _turn, _timer: None,
@@ -76,6 +78,8 @@ def decide_order(order: Order, given: Record, now_ms: int) -> OrderTurn:
     if order.adopting:
         adoption.pursue(turn)
         return turn
+    if isinstance(given, RetryNow):
+        given = TimerFired(at_ms=now_ms, gate=given.gate)
     _advance(turn, given if isinstance(given, TimerFired) else None)
     _check(order)
     if not turn.is_booked():

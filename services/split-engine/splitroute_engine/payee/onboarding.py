@@ -64,9 +64,7 @@ def retry(turn: Turn[Payee], _: RetryOnboarding) -> None:
     payee.cues += 1
     if payee.activation_status == "needs_clarification":
         payee.sent_bank_ref = ""  # sending the bank details again makes Razorpay check them again
-    for waiting in payee.work:
-        if not waiting.dispatch_id:
-            waiting.due_ms = turn.now_ms
+    work.hasten(turn)
     turn.emit("onboarding_retried")
 
 

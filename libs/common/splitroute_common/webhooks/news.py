@@ -6,8 +6,8 @@ import msgspec
 
 from splitroute_common.identifiers import is_valid_id
 from splitroute_common.razorpay import entities
-from splitroute_ingress.envelope import Envelope, Slot, Unreadable
-from splitroute_ingress.event_types import EventType, is_capture
+from splitroute_common.webhooks.envelope import Envelope, Slot, Unreadable
+from splitroute_common.webhooks.event_types import EventType, is_capture
 from splitroute_schemas import topics
 from splitroute_schemas.events import is_payee_key
 from splitroute_schemas.facts import UNSURE, AccountFact, PaymentFact

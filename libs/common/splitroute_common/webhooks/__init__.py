@@ -1,0 +1,1 @@
+"""Reads the bodies of Razorpay's webhooks, as they arrive and when they are replayed."""

@@ -1,0 +1,61 @@
+"""When the cause of an item in the attention queue is gone. An alert that is not listed here waits for a person."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+
+class Standing(NamedTuple):
+    """An order or payee as it is now, with the names of all its events and of those since the item last came up."""
+
+    shown: dict[str, Any]
+    events: list[str]
+    later_events: list[str]
+
+
+Rule = Callable[[Standing], bool]
+
+
+def _followed_by(*names: str) -> Rule:
+    return lambda now: any(name in now.later_events for name in names)
+
+
+def _no_longer(field: str, value: str) -> Rule:
+    return lambda now: bool(now.shown[field] != value)
+
+
+def _no_refund_is_failed(now: Standing) -> bool:
+    latest = {refund["razorpay_payment_id"]: refund for refund in now.shown["refunds"]}
+    unrepaid = any(refund["status"] == "failed" and refund["refund_method"] == "original" for refund in latest.values())
+    return not unrepaid and now.shown["payment_status"] != "refund_failed"
+
+
+def _no_share_is_payable(now: Standing) -> bool:
+    return not any(share["payable_paise"] for share in now.shown["shares"])
+
+
+def _nothing_earned_is_held(now: Standing) -> bool:
+    earned = {share["type"] for share in now.shown["shares"] if share["earned"]}
+    return not any(transfer["on_hold"] and transfer["type"] in earned for transfer in now.shown["transfers"])
+
+
+def _no_call_is_failing(now: Standing) -> bool:
+    return now.events.count("gateway_call_recovered") >= now.events.count("gateway_call_failing")
+
+
+IS_GONE: dict[str, Rule] = {
+    "refund_failed": _no_refund_is_failed,
+    "refund_blocked_low_balance": _no_refund_is_failed,
+    "transfer_failed": _no_share_is_payable,
+    "driver_transfer_blocked_no_account": _no_share_is_payable,
+    "share_became_payable": _no_share_is_payable,
+    "transfer_release_job_permanently_failed": _nothing_earned_is_held,
+    "transfer_reversal_failed": _followed_by("transfer_reversed"),
+    "payment_stuck_authorized": _followed_by("payment_captured", "payment_lapsed", "late_capture_on_canceled_order"),
+    "order_stalled": lambda now: bool(now.later_events),
+    "gateway_call_failing": _no_call_is_failing,
+    "account_rejected": _no_longer("status", "rejected"),
+    "account_action_required": _no_longer("status", "action_required"),
+    "account_stalled": _no_longer("status", "pending"),
+    "bank_change_requested": _no_longer("bank_change", "requested"),
+    "bank_change_refused": _followed_by("bank_changed"),
+}

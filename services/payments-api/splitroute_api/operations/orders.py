@@ -1,0 +1,121 @@
+"""The order page, lists of orders, and what staff do to one order."""
+
+import asyncio
+from dataclasses import dataclass
+from typing import Any
+
+import msgspec
+
+from splitroute_api.access.audit import Audit
+from splitroute_api.access.rules import staff
+from splitroute_api.bodies import fields
+from splitroute_api.bodies.decoding import NO_FIELDS, Body
+from splitroute_api.engine import Engine, accepted
+from splitroute_api.http import paging
+from splitroute_api.http.answers import to_json
+from splitroute_api.http.call import Call
+from splitroute_api.http.router import Router
+from splitroute_api.live import LiveEditor
+from splitroute_api.operations import attention, listings, offers, timeline
+from splitroute_api.operations.parameters import shown, words
+from splitroute_api.operations.remedies import Remedies
+from splitroute_api.refusal import Refusal, invalid
+from splitroute_common.database import Database
+from splitroute_schemas.commands import Describe
+from splitroute_schemas.events import payee_key
+
+KEY_CHARACTERS_MAX = 200
+
+_OWNERS = ("customer_id", "restaurant_id", "driver_id")
+_NEWEST = f"""
+SELECT {listings.ORDER_COLUMNS} FROM orders WHERE {{}} AND placed_at <= $2 AND (placed_at, key) <= ($2, $3)
+ORDER BY placed_at DESC, key DESC LIMIT $4
+"""
+
+
+class _Start(msgspec.Struct, array_like=True, forbid_unknown_fields=True):
+    placed_us: paging.CursorTime
+    key: paging.CursorKey
+
+
+class _Resume(Body):
+    key: fields.Id
+    drop_first: bool = False
+
+
+_RESUME = msgspec.json.Decoder(_Resume)
+
+
+@dataclass(frozen=True)
+class OrderPages:
+    database: Database
+    engine: Engine
+    live: LiveEditor
+    audit: Audit
+    remedies: Remedies
+
+    def add_to(self, router: Router) -> None:
+        router.add("GET", "/operations/orders", self.newest, staff("orders:read"))
+        router.add("GET", "/operations/orders/{id}", self.page, staff("orders:read"))
+        router.add("POST", "/operations/orders/{id}/retry-now", self.retry_now, staff("operations:write"))
+        router.add("POST", "/operations/resume", self.resume, staff("operations:write"))
+
+    async def newest(self, call: Call) -> bytes:
+        owners = {name: owner for name in _OWNERS if (owner := words(call, name))}
+        if len(owners) > 1:
+            raise invalid(list(owners)[1], f"cannot be given together with {next(iter(owners))}")
+        condition, owner = next(((f"{name} = $1", owner) for name, owner in owners.items()), ("$1 = ''", ""))
+        limit, start = paging.page_limit(call.request), paging.page_start(call.request, _Start) or _Start(10**17, "")
+        placed_at = paging.from_cursor_time(start.placed_us)
+        rows = await self.database.fetch(_NEWEST.format(condition), owner, placed_at, start.key, limit + 1)
+        cursor = None
+        if len(rows) > limit:
+            following = rows.pop()
+            cursor = paging.cursor_for(_Start(paging.to_cursor_time(following["placed_at"]), following["id"]))
+        return to_json({"orders": [shown(row) for row in rows], "next_cursor": cursor})
+
+    async def page(self, call: Call) -> bytes:
+        key = call.order_id()
+        snapshots, items = await asyncio.gather(
+            self.database.fetch("SELECT snapshot FROM snapshots WHERE key = $1", key),
+            attention.open_for(self.database, key),
+        )
+        is_parked = any(item["kind"] == "input_parked" for item in items)
+        if not snapshots and is_parked:
+            raise Refusal(409, "ORDER_PARKED", "The order's first input is parked: resume it from the attention queue")
+        order = msgspec.json.decode(snapshots[0][0] if snapshots else await self._ask_for(key))
+        payee_keys = [payee_key("restaurant", order["restaurant_id"]), payee_key("driver", order["driver_id"] or "")]
+        history, payees, actions = await asyncio.gather(
+            timeline.read(self.database, key),
+            listings.payees_by_key(self.database, payee_keys),
+            self._actions(call, order, is_parked=is_parked),
+        )
+        return to_json({"order": order, "payees": payees, "attention": items} | actions | history)
+
+    async def retry_now(self, call: Call) -> bytes:
+        key = call.order_id()
+        await call.body(NO_FIELDS)
+        await self.audit.record(call, "order.retry_now", key)
+        return await self.remedies.retry_now(key)
+
+    async def resume(self, call: Call) -> bytes:
+        body = await call.body(_RESUME)
+        call.key = fields.label(body.key, "key", KEY_CHARACTERS_MAX)
+        if not any(item["kind"] == "input_parked" for item in await attention.open_for(self.database, call.key)):
+            raise Refusal(409, "NOT_PARKED", "The attention queue has no parked input for this key", "key")
+        await self.audit.record(call, "inputs.resume", call.key, after={"drop_first": body.drop_first})
+        await self.remedies.resume(call.key, drop_first=body.drop_first)
+        return to_json({"key": call.key})
+
+    async def _ask_for(self, key: str) -> bytes:
+        """The ledger is a moment behind the engine."""
+        return accepted(await self.engine.ask(key, Describe(caller=self.engine.caller()))).data
+
+    async def _actions(self, call: Call, order: offers.Order, *, is_parked: bool) -> dict[str, Any]:
+        if is_parked:
+            return {"actions": offers.for_parked(call.key, call.principal), "actions_are_known": True}
+        try:
+            actions = await offers.for_order(self.engine, order, call.principal, self.live.confirmation())
+        except Refusal:  # the page is most needed when the engine is away
+            return {"actions": [], "actions_are_known": False}
+        return {"actions": actions, "actions_are_known": True}

@@ -1,0 +1,39 @@
+"""Values from a query string, and rows as JSON."""
+
+import re
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Any, TypeVar
+
+import asyncpg
+
+from splitroute_api.bodies import fields
+from splitroute_api.http.answers import timestamp
+from splitroute_api.http.call import Call
+from splitroute_api.refusal import invalid
+
+Choice = TypeVar("Choice", bound=str)
+
+
+def number(call: Call, name: str, default: int, lowest: int, highest: int) -> int:
+    text = call.request.query.get(name, "").strip() or str(default)
+    if not re.fullmatch("[0-9]{1,10}", text) or not lowest <= int(text) <= highest:
+        raise invalid(name, f"must be a whole number from {lowest} to {highest}")
+    return int(text)
+
+
+def one_of(call: Call, name: str, choices: Sequence[Choice]) -> Choice | None:
+    text = call.request.query.get(name, "").strip()
+    return fields.choice(text, choices, name) if text else None
+
+
+def is_set(call: Call, name: str) -> bool:
+    return one_of(call, name, ("true", "false")) == "true"
+
+
+def words(call: Call, name: str) -> str:
+    return fields.label(call.request.query.get(name), name, 200)
+
+
+def shown(row: asyncpg.Record) -> dict[str, Any]:
+    return {name: timestamp(value) if isinstance(value, datetime) else value for name, value in row.items()}

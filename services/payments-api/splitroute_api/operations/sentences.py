@@ -1,0 +1,206 @@
+"""Each line of a timeline in plain words. A name that is not listed is spelt out, so a new one needs no change here."""
+
+import re
+from collections import defaultdict
+from collections.abc import Mapping
+
+from splitroute_common.rupees import rupees
+from splitroute_schemas.operations import Activity
+
+# Besides an event's details, a sentence may name its {amount} and the {share} that it concerns.
+EVENTS = {
+    "order_placed": "The order was placed for {amount}",
+    "order_changed": "The order was changed, and now comes to {amount}",
+    "order_adopted": "The order was taken over from another system",
+    "order_progressed": "The restaurant moved the order to {status}",
+    "order_picked_up": "The food was picked up",
+    "order_delivered": "The order was delivered",
+    "order_canceled": "The order was canceled by the {by}: {reason}",
+    "order_closed_undelivered": "{admin} closed the order as undelivered, at the {borne_by}'s cost: {reason}",
+    "razorpay_order_created": "Checkout was opened for {amount}",
+    "razorpay_order_failed": "Checkout could not be opened: {error}",
+    "client_signature_verified": "The customer's app reported that it had paid",
+    "payment_authorized": "The customer's bank authorized {amount}",
+    "payment_captured": "The customer paid {amount}",
+    "payment_failed": "A payment of {amount} failed: {error}",
+    "payment_lapsed": "A payment of {amount} was never captured, and went back to the customer",
+    "payment_fee_reported": "Razorpay charged {amount} for the payment",
+    "payment_status_changed": "The payment's status became {payment_status}",
+    "duplicate_capture": "The customer paid {amount} a second time, which goes back",
+    "late_capture_on_canceled_order": "The customer paid {amount} after the order was canceled, which goes back",
+    "restaurant_accepted": "The restaurant accepted the order",
+    "restaurant_rejected": "The restaurant rejected the order: {reason}",
+    "restaurant_unanswered_warning_sent": "The restaurant was reminded to answer",
+    "deadline_extended": "The deadline was extended after an outage",
+    "confirmation_waived": "The restaurant did not have to answer",
+    "confirmation_backfilled": "The order was recorded as accepted",
+    "driver_assigned": "Driver {driver_id} was assigned",
+    "driver_reassigned": "Driver {driver_id} took over from driver {previous_driver_id}",
+    "driver_compensation_manual_review": "Driver {driver_id} had taken the order, and may be due compensation",
+    "restaurant_transfer_created": "A transfer of {amount} to the restaurant was created, on hold",
+    "driver_transfer_created": "A transfer of {amount} to the driver was created, on hold",
+    "transfer_processed": "Razorpay holds {amount} for {share}",
+    "transfer_released": "{amount} was released to {share}",
+    "transfer_release_waiting": "The release of {amount} is waiting: {error}",
+    "transfer_reversed": "{amount} was taken back from {share}",
+    "transfer_adopted": "An existing transfer of {amount} to {share} was taken over",
+    "transfer_retried": "Razorpay tried the transfer of {amount} to {share} again",
+    "transfer_retries_ended": "Razorpay stopped retrying the transfer of {amount}",
+    "transfer_twin_found": "A second transfer of {amount} to {share} was found, and will be taken back",
+    "transfer_fee_reported": "Razorpay charged {amount} for the transfer to {share}",
+    "stale_webhook_event_ignored": "An out-of-date webhook was ignored",
+    "payable_booked": "{amount} is owed to {share}, outside the payment",
+    "books_adjusted": "An earlier posting was moved to its right account",
+    "refund_requested": "A refund of {amount} became due to the customer",
+    "refund_created": "Razorpay accepted the refund of {amount}",
+    "refund_processed": "{amount} was refunded to the customer",
+    "admin_retry_refund": "{admin} retried the refund",
+    "admin_manual_refund": "{admin} recorded that {amount} was repaid by hand: {notes}",
+    "wallet_debited": "{amount} was taken from the customer's wallet",
+    "paid_from_wallet": "The wallet paid the whole {amount}",
+    "wallet_credit_requested": "{amount} became due to the customer's {wallet} wallet",
+    "wallet_credited": "{amount} was credited to the customer's {wallet} wallet",
+    "wallet_refund_fallback": "{amount} was refunded to the customer's wallet instead",
+    "gateway_call_recovered": "The call that had been failing is no longer failing",
+    "command_waiting": "A command came early, and is waiting",
+    "command_refused": "A command was refused: {reason}",
+    "account_created": "A Razorpay account was opened",
+    "account_active": "The account can now be paid",
+    "account_pending": "The account is waiting for Razorpay",
+    "bank_change_approved": "{admin} approved the change of bank",
+    "bank_change_declined": "{admin} declined the change of bank",
+    "bank_changed": "The bank account now ends in {bank_last4}",
+}
+# For a preview, where nothing has happened yet.
+FORESEEN_EVENTS = {
+    "order_canceled": "The order will be canceled",
+    "order_closed_undelivered": "The order will be closed as undelivered",
+    "refund_requested": "{amount} will be refunded to the customer",
+    "wallet_credit_requested": "{amount} will be credited to the customer's {wallet} wallet",
+    "driver_compensation_manual_review": "Driver {driver_id} will be put up for compensation",
+    "admin_retry_refund": "The refund will be tried again",
+    "admin_manual_refund": "{amount} will be booked as repaid by hand, unless Razorpay has refunded it after all",
+    "payable_booked": "{amount} will be owed to {share}, outside the payment",
+    "restaurant_unanswered_warning_sent": "The restaurant will be reminded to answer",
+}
+# Each completes "A request to ..." or "We asked Razorpay to ...".
+COMMANDS = {
+    "PlaceOrder": "place or change the order",
+    "AdoptOrder": "take over the order",
+    "StartCheckout": "open checkout",
+    "ConfirmSignature": "confirm the app's payment",
+    "Accept": "accept the order",
+    "Reject": "reject the order",
+    "Cancel": "cancel the order",
+    "AssignDriver": "assign a driver",
+    "PickUp": "record the pickup",
+    "Deliver": "record the delivery",
+    "CloseUndelivered": "close the order as undelivered",
+    "RetryRefund": "retry the refund",
+    "MarkManuallyRefunded": "close the refund by hand",
+    "RetryNow": "do the waiting work now",
+    "Resume": "apply the parked inputs",
+    "PutPayee": "save the payee's details",
+}
+CALLS = {
+    "CreateOrder": "open checkout",
+    "CapturePayment": "capture the payment",
+    "CreateTransfer": "create a transfer on hold",
+    "ReleaseTransfer": "release a transfer",
+    "ReverseTransfer": "take back a transfer",
+    "CreateRefund": "refund the customer",
+    "CreditWallet": "credit the customer's wallet",
+    "FetchPayment": "show the payment",
+    "FetchPayments": "list the payments",
+    "FetchTransfer": "show a transfer",
+    "FetchTransfers": "list the transfers",
+    "FetchRefund": "show the refund",
+    "FetchRefunds": "list the refunds",
+    "FetchAccount": "show the account",
+    "CreateAccount": "open an account",
+    "SetBank": "save the bank details",
+}
+_CALL_ENDINGS = {
+    "sent": "and have no answer yet",
+    "done": "and it did",
+    "refused": "and it refused",
+    "deferred": "and it could not just then",
+    "unknown": "and could not tell whether it had",
+}
+_NOT_ASKED = {
+    "paused": "was held back by a pause",
+    "blocked": "was not made, since the payee cannot be paid now",
+    "expired": "did not get its turn in time",
+}
+_ENDINGS = {
+    "waiting": "came early, and is waiting",
+    "expired": "came too late, and was dropped",
+    "retrying": "could not be sent yet, and is being retried",
+    "failed": "failed",
+}
+_SHARES = {"restaurant": "the restaurant", "delivery": "the driver"}
+
+
+def spelt_out(name: str) -> str:
+    """`refund_failed`, `refund.failed` and `RefundFailed` are all "refund failed"."""
+    return re.sub(r"[._-]+|(?<=[a-z])(?=[A-Z])", " ", name).lower()
+
+
+def title(name: str) -> str:
+    return spelt_out(name).capitalize()
+
+
+def of_event(name: str, amount_paise: int, details: Mapping[str, str], table: Mapping[str, str] = EVENTS) -> str:
+    if template := table.get(name):
+        share = _SHARES.get(details.get("transfer_type", ""), "the payee")
+        return template.format_map(defaultdict(str, details, amount=rupees(amount_paise), share=share)).rstrip(": ")
+    headline = f"{title(name)} ({rupees(amount_paise)})" if amount_paise else title(name)
+    return _with_reason(headline, details.get("message") or details.get("reason") or details.get("error", ""))
+
+
+def of_foreseen(name: str, amount_paise: int, details: Mapping[str, str]) -> str:
+    return of_event(name, amount_paise, details, FORESEEN_EVENTS)
+
+
+def of_intended_call(name: str) -> str:
+    return f"We will ask {_asked(name)} to {_task(name)}"
+
+
+def of_activity(entry: Activity) -> str:
+    ending = _ENDINGS.get(entry.outcome, f"was {entry.outcome}")
+    match entry.kind:
+        case "command":
+            return _with_reason(
+                f"A request to {COMMANDS.get(entry.name, spelt_out(entry.name))} {ending}", entry.detail
+            )
+        case "webhook":
+            return f"Razorpay reported: {spelt_out(entry.name)}"
+        case "call":
+            return _with_reason(_of_call(entry.name, entry.outcome), entry.detail)
+        case "notice":
+            return _with_reason(f"The notice \u201c{spelt_out(entry.name)}\u201d {ending}", entry.detail)
+        case "timer":
+            return "A timer rang"
+
+
+def of_audit(actor: str, action: str, outcome: str | None) -> str:
+    refused = f" (refused: {spelt_out(outcome.lower())})" if outcome and outcome != "done" else ""
+    return f"{actor} asked for: {spelt_out(action)}{refused}"
+
+
+def _of_call(name: str, outcome: str) -> str:
+    if outcome in _NOT_ASKED:
+        return f"A call to {_task(name)} {_NOT_ASKED[outcome]}"
+    return f"We asked {_asked(name)} to {_task(name)}, {_CALL_ENDINGS.get(outcome, outcome)}"
+
+
+def _task(call_name: str) -> str:
+    return CALLS.get(call_name) or spelt_out(call_name) or "do something"
+
+
+def _asked(call_name: str) -> str:
+    return "the platform" if call_name == "CreditWallet" else "Razorpay"
+
+
+def _with_reason(sentence: str, reason: str) -> str:
+    return f"{sentence}: {reason}" if reason else sentence

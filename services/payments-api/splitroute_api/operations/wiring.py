@@ -1,0 +1,74 @@
+"""Adds the back office's routes, and starts its scheduled work."""
+
+import asyncio
+
+from pydantic import Field
+
+from splitroute_api.access.audit import Audit
+from splitroute_api.engine import Engine
+from splitroute_api.http.router import Router
+from splitroute_api.live import LiveEditor
+from splitroute_api.operations.backlog import Backlogs
+from splitroute_api.operations.health import Health
+from splitroute_api.operations.lanes import Lanes
+from splitroute_api.operations.orders import OrderPages
+from splitroute_api.operations.outbox import Outbox
+from splitroute_api.operations.overview import Overview
+from splitroute_api.operations.payees import PayeePages
+from splitroute_api.operations.queue import QueueRoutes
+from splitroute_api.operations.remedies import Remedies
+from splitroute_api.operations.replay import Replays
+from splitroute_api.operations.search import SearchRoutes
+from splitroute_api.operations.sweeps import Sweeps
+from splitroute_api.queries import DATABASE_FAILURES
+from splitroute_common.database import Database
+from splitroute_common.host import Host
+from splitroute_common.kafka.admin import TopicWatch
+from splitroute_common.keyring import Keyring
+from splitroute_common.logs import log
+from splitroute_common.personal import PersonalData
+from splitroute_common.settings import EncryptionSettings, KafkaSettings, load
+
+_DIGEST_EVERY_S = 60
+
+
+class OperationsSettings(KafkaSettings, EncryptionSettings):
+    health_check_every_s: int = Field(300, ge=0)
+
+
+def add_operations(
+    host: Host, router: Router, database: Database, engine: Engine, live: LiveEditor, watch: TopicWatch
+) -> None:
+    settings = load(OperationsSettings)
+    keyring, audit, outbox = Keyring(settings), Audit(database), Outbox(host, settings, watch)
+    personal, replays = PersonalData(database, keyring), Replays(settings, database, keyring, outbox, audit)
+    remedies = Remedies(engine, live, outbox, replays)
+    sweeps = Sweeps(host, database, audit, remedies)
+    lanes = Lanes(database, Backlogs(settings), live, audit, sweeps)
+    health = Health(database, lanes, live, outbox)
+    for routes in (
+        SearchRoutes(database, personal),
+        OrderPages(database, engine, live, audit, remedies),
+        PayeePages(database),
+        QueueRoutes(database, audit, remedies),
+        Overview(database),
+        replays,
+        sweeps,
+        lanes,
+        health,
+    ):
+        routes.add_to(router)
+    host.spawn(_digest_contacts(personal))
+    if settings.health_check_every_s:
+        host.spawn(health.run(settings.health_check_every_s))
+
+
+async def _digest_contacts(personal: PersonalData) -> None:
+    """Makes searchable what was saved without digests, by an earlier release or from a backup."""
+    while True:
+        await asyncio.sleep(_DIGEST_EVERY_S)
+        try:
+            while await personal.add_missing_digests():
+                pass
+        except DATABASE_FAILURES as error:
+            log.warning("database_unavailable", error=str(error))

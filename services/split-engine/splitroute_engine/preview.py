@@ -1,0 +1,42 @@
+"""Says what commands would do, by deciding each on a copy of the state. Only the answer is sent."""
+
+import msgspec
+
+from splitroute_engine.decide import INPUT_TYPES, Decision, decide
+from splitroute_engine.turn import Answer
+from splitroute_schemas.calls import Call, CallResult, FetchRefunds
+from splitroute_schemas.codec import Decoder
+from splitroute_schemas.commands import Command, Reply
+from splitroute_schemas.events import PaymentEvent
+from splitroute_schemas.operations import Foreseen, Preview
+
+_COMMANDS = Decoder[Command](*(given for given in INPUT_TYPES if issubclass(given, Command)))
+
+
+def preview(key: str, saved: bytes, asked: Preview, now_ms: int) -> Decision:
+    if 0 < asked.caller.expires_ms < now_ms:
+        return Decision([])
+    foreseen = [_foresee(key, saved, encoded, now_ms) for encoded in asked.commands]
+    return Decision([Answer(asked.caller, Reply(data=msgspec.json.encode(foreseen)))])
+
+
+def _foresee(key: str, saved: bytes, encoded: bytes, now_ms: int) -> Foreseen:
+    try:
+        command = _COMMANDS.decode(encoded)
+        decision = decide(key, saved, command, now_ms)
+        outputs = list(decision.outputs)
+        # A command that asks Razorpay first is shown as it ends if Razorpay has nothing to add.
+        check = next((call for call in outputs if isinstance(call, FetchRefunds)), None)
+        if check and decision.state and not any(isinstance(output, Answer) for output in outputs):
+            nothing_new = CallResult(dispatch_id=check.dispatch.id, outcome="done")
+            outputs += decide(key, decision.state, nothing_new, now_ms).outputs
+    except Exception as error:  # looking at an order must never park it
+        return Foreseen(code="PREVIEW_FAILED", message=f"the engine failed with {type(error).__name__}")
+    reply = next((out.reply for out in outputs if isinstance(out, Answer) and out.caller == command.caller), Reply())
+    return Foreseen(
+        code=reply.code,
+        message=reply.message,
+        order=msgspec.json.decode(reply.data) if reply.data else None,
+        events=[msgspec.structs.replace(event, snapshot="") for event in outputs if isinstance(event, PaymentEvent)],
+        calls=[(type(call).__name__, getattr(call, "amount_paise", 0)) for call in outputs if isinstance(call, Call)],
+    )
