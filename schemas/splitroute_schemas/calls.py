@@ -181,6 +181,7 @@ REFUND_CALLS = (ReverseTransfer, CreateRefund, FetchRefund, FetchRefunds, Credit
 # What an operator's pause holds back. Look-ups go on, so the books stay true meanwhile.
 PAUSABLE_CALLS: dict[type[Call], Literal["releases", "refunds"]] = {
     ReleaseTransfer: "releases",
+    SendPayout: "releases",
     ReverseTransfer: "refunds",
     CreateRefund: "refunds",
     CreditWallet: "refunds",

@@ -24,6 +24,9 @@ def _no_longer(field: str, value: str) -> Rule:
 
 
 def _no_refund_is_failed(now: Standing) -> bool:
+    if "refund_needs_attention" in now.shown:
+        return not now.shown["refund_needs_attention"] and now.shown["payment_status"] != "refund_failed"
+    # An earlier release's snapshot, in which every refund is whole.
     latest = {refund["razorpay_payment_id"]: refund for refund in now.shown["refunds"]}
     unrepaid = any(refund["status"] == "failed" and refund["refund_method"] == "original" for refund in latest.values())
     return not unrepaid and now.shown["payment_status"] != "refund_failed"
@@ -36,6 +39,10 @@ def _no_share_is_payable(now: Standing) -> bool:
 def _nothing_earned_is_held(now: Standing) -> bool:
     earned = {share["type"] for share in now.shown["shares"] if share["earned"]}
     return not any(transfer["on_hold"] and transfer["type"] in earned for transfer in now.shown["transfers"])
+
+
+def _no_dispute_is_unanswered(now: Standing) -> bool:
+    return all(dispute["status"] in ("under_review", "won", "lost", "closed") for dispute in now.shown["disputes"])
 
 
 def _no_call_is_failing(now: Standing) -> bool:
@@ -51,6 +58,8 @@ IS_GONE: dict[str, Rule] = {
     "transfer_release_job_permanently_failed": _nothing_earned_is_held,
     "transfer_reversal_failed": _followed_by("transfer_reversed"),
     "payment_stuck_authorized": _followed_by("payment_captured", "payment_lapsed", "late_capture_on_canceled_order"),
+    "payment_disputed": _no_dispute_is_unanswered,
+    "dispute_deadline_near": _no_dispute_is_unanswered,
     "order_stalled": lambda now: bool(now.later_events),
     "gateway_call_failing": _no_call_is_failing,
     "account_rejected": _no_longer("status", "rejected"),

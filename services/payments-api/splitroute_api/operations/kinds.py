@@ -43,6 +43,13 @@ KINDS = {
     "payment_already_refunded": _TAMPERING,
     "payment_stuck_authorized": Kind("finance", "Capture the payment in Razorpay's dashboard, or let it lapse"),
     "payment_disputed": Kind("finance", "Answer the dispute in Razorpay's dashboard"),
+    "dispute_deadline_near": Kind("finance", "Answer the dispute in Razorpay's dashboard before its deadline"),
+    "payout_failed": Kind(
+        "finance", "Remove the cause. The money is still owed, and goes with a later payout", "gateway"
+    ),
+    "payout_returned": Kind("finance", "Check the payee's bank details. The money is owed again"),
+    "payout_paid_after_failing": Kind("finance", "Check that the payee has not been paid this money twice"),
+    "payout_made_twice": Kind("finance", "Recover the money from the payee"),
     "order_stalled": Kind("support", "Find out what became of the order, and report, cancel or close it", retry="work"),
     "order_flagged": Kind("support", "Review the order, and close this item with what you found"),
     "restaurant_reported_closed": Kind("support", "Check why the restaurant was shown as open"),
