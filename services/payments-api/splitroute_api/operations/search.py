@@ -67,7 +67,7 @@ _CONTACT = f"""
 SELECT owner, '{{0}}', 1 FROM personal_data
 WHERE {{0}}_digest = $1 AND {{0}}_digest <> '' ORDER BY created_at DESC LIMIT {_MORE}
 """
-# An index of every id's middle would cost each order too much, so only the newest orders are read.
+# A trigram index costs three times as much to write, and has no bound on a read. So only the newest orders are read.
 _MIDDLE = f"""
 SELECT key, 'part', 4
 FROM (SELECT key, number FROM orders ORDER BY placed_at DESC LIMIT {MIDDLE_ORDERS_MAX}) newest
