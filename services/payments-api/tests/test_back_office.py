@@ -1,7 +1,9 @@
 """Search, lists, the queue and the health check, over rows such as the ledger writes."""
 
+import asyncio
 import json
 from contextlib import asynccontextmanager
+from unittest.mock import patch
 
 import pytest
 import pytest_asyncio
@@ -171,6 +173,15 @@ async def test_a_failure_is_new_to_one_check_and_a_stuck_refund_to_all(api, data
     stuck = "refunds: 1 pending for too long"
     assert (first["healthy"], first["problems"]) == (False, ["refunds: 1 failed since the last check", stuck])
     assert second["problems"] == ["1 failures are open, and the limit is 1", stuck]
+
+
+async def test_of_several_scheduled_checks_in_one_period_only_one_is_made(api):
+    [health] = (endpoint.route.__self__ for endpoint in api.endpoints if endpoint.template.endswith("/health"))
+
+    with patch("splitroute_api.operations.health.log") as log:
+        await asyncio.gather(*(health.check_once_in(300) for _ in range(3)))
+
+    assert [call.args for call in log.critical.call_args_list] == [("health_check_failed",)]
 
 
 async def test_a_lane_that_nobody_reads_has_a_backlog(api, environment, monkeypatch):
