@@ -1,4 +1,5 @@
 import base64
+import json
 import secrets
 import time
 from contextlib import ExitStack, closing
@@ -100,6 +101,26 @@ async def test_orders_go_through_with_one_user_for_each_service(cluster):
     for child in cluster.services:
         require_running(child)
         assert "authorization" not in child.log.read_text().lower(), child.name
+
+
+async def test_the_back_office_sees_a_backlog_and_replays_a_webhook(broker, cluster):
+    [notifier] = cluster.replicas["notifier"]
+    notifier.stop()
+    async with cluster.client() as client:
+        admin = await cluster.staff(client, "admin")
+        await client.onboard("restaurants/r9")
+        await client.pay(await client.check_out("late", restaurant="r9"))
+        await client.get("orders/late", lambda order: order["payment_status"] == "paid_held")
+
+        def is_behind(listing):
+            return any(lane["oldest_age_s"] for lane in listing["lanes"] if lane["service"] == "notifier")
+
+        await admin.get("operations/lanes", is_behind)
+        archive = "events", "tail", "webhook-archive", "--json", "--from-start"
+        lines = splitroute(*archive, env=cluster.env | broker.environment("operator")).stdout.splitlines()
+        captured = next(r["key"] for r in map(json.loads, lines) if r["value"]["event"] == "payment.captured")
+        assert (await admin.call("POST", f"operations/webhooks/{captured}/replay"))["event"] == "payment.captured"
+    notifier.start()
 
 
 def test_the_platform_can_send_a_command_and_read_its_result(broker, cluster):
