@@ -119,7 +119,8 @@ channels:
             name: PayeeAccount
             doc: A restaurant or driver and its linked account. Of several records for a key, the highest `version` holds.
               `bank_change` is empty, `requested` or `approved`. Until it is empty again, the payee's releases wait. `profile_ref`
-              names the payee's details, which are kept encrypted in PostgreSQL.
+              names the payee's details, which are kept encrypted in PostgreSQL. They wait too while it is `frozen`. `past_tds_threshold_in`
+              is the last tax year whose threshold it passed, or 0.
             fields:
             - name: kind
               type: string
@@ -178,6 +179,22 @@ channels:
               type: string
               default: ''
               doc: Names its details, which are kept encrypted. Of no use outside splitroute
+            - name: frozen
+              type: boolean
+              default: false
+              doc: Whether it has been frozen. While it is, its releases wait
+            - name: in_debt
+              type: boolean
+              default: false
+              doc: Whether it owes the platform money
+            - name: has_pan
+              type: boolean
+              default: true
+              doc: Whether its PAN is on record
+            - name: past_tds_threshold_in
+              type: long
+              default: 0
+              doc: The last tax year in which it passed the threshold for TDS, or 0
             - name: bank_ref
               type: string
               default: ''
