@@ -7,6 +7,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, Self, TypeVar
 from urllib.parse import quote
 
+import click
 import httpx
 
 from splitroute_cli import credentials
@@ -23,7 +24,7 @@ _TIMEOUT = httpx.Timeout(60, connect=5)
 
 class Refused(Failure):
     def __init__(self, status: int, code: str, message: str) -> None:
-        if status == 401:
+        if code == "UNAUTHORIZED":
             message = "the API does not accept this token, which may have expired: `splitroute login` takes another"
         super().__init__(code, f"{message} ({code})")
         self.status = status
@@ -43,7 +44,7 @@ class Api:
         if url.scheme not in ("http", "https") or not url.host or url.userinfo:
             raise Failure("BAD_URL", "SPLITROUTE_URL must be like https://payments.example.com, with no user name")
         self.url = given.url
-        headers = {"Authorization": f"Bearer {given.token}", "User-Agent": "splitroute-cli"}
+        headers = {"User-Agent": "splitroute-cli"} | ({"Authorization": f"Bearer {given.token}"} if given.token else {})
         self._http = httpx.Client(base_url=f"{given.url}/api/v1", headers=headers, timeout=_TIMEOUT)
 
     def __enter__(self) -> Self:
@@ -96,6 +97,8 @@ class Api:
     def _exchange(self, method: str, path: str, body: object, query: dict[str, Any]) -> httpx.Response:
         try:
             return self._http.request(method, path, json=body, params=query)
+        except (UnicodeError, httpx.InvalidURL):
+            raise click.UsageError("An argument is not valid text, or is far too long.") from None
         except (httpx.ConnectError, httpx.ConnectTimeout) as error:
             message = f"cannot reach the API at {self.url} ({error}): check SPLITROUTE_URL, and that it is running"
             raise Failure("API_AWAY", message) from error
@@ -110,6 +113,8 @@ class Api:
 
 def segment(text: str) -> str:
     """An id as one part of a path, whatever it holds."""
+    if not text.strip():
+        raise click.UsageError("The id is empty.")
     return quote(text.strip(), safe="", errors="replace").replace(".", "%2E")
 
 

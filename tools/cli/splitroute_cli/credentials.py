@@ -31,13 +31,12 @@ def find() -> Credentials:
     url, token = base_url(os.environ.get("SPLITROUTE_URL", "")), os.environ.get("SPLITROUTE_TOKEN", "").strip()
     if token:
         return Credentials(url or DEFAULT_URL, token)
-    saved = _saved()
-    if saved is None:
+    if (kept := saved()) is None:
         raise Failure("NOT_SIGNED_IN", "there is no staff token: run `splitroute login`, or set SPLITROUTE_TOKEN")
-    if url not in ("", saved.url):  # a token goes only to the installation that it was saved for
-        message = f"the saved token is for {saved.url}, not SPLITROUTE_URL: log in again, or set SPLITROUTE_TOKEN"
+    if url not in ("", kept.url):  # a token goes only to the installation that it was saved for
+        message = f"the saved token is for {kept.url}, not SPLITROUTE_URL: log in again, or set SPLITROUTE_TOKEN"
         raise Failure("NOT_SIGNED_IN", message)
-    return saved
+    return kept
 
 
 def save(credentials: Credentials) -> None:
@@ -51,10 +50,10 @@ def save(credentials: Credentials) -> None:
         raise Failure("CANNOT_SAVE", f"cannot write {path} ({error.strerror}): use SPLITROUTE_TOKEN instead") from error
 
 
-def _saved() -> Credentials | None:
+def saved() -> Credentials | None:
     try:
-        saved = json.loads(saved_path().read_bytes())
-        return Credentials(str(saved["url"]), str(saved["token"]))
+        kept = json.loads(saved_path().read_bytes())
+        return Credentials(str(kept["url"]), str(kept["token"]))
     except FileNotFoundError:
         return None
     except (OSError, ValueError, LookupError, TypeError):

@@ -9,6 +9,7 @@ import click
 
 # Control characters, and those that reorder a line. Joiners stay, since Indian scripts need them.
 _NOT_TEXT = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_AMOUNT = re.compile(r"-?₹[\d,.]+")
 
 
 def plain(text: str) -> str:
@@ -32,12 +33,15 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[object]], *, empty: s
         return
     lines = [list(headings), *body] if headings else body
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    amounts = [
-        all(cell == "-" or cell.lstrip("-").startswith("₹") for cell in column) for column in zip(*body, strict=True)
-    ]
+    amounts = [_holds_amounts(column) for column in zip(*body, strict=True)]
     for line in lines:
         cells = zip(line, widths, amounts, strict=True)
         yield "  ".join(cell.rjust(width) if right else cell.ljust(width) for cell, width, right in cells).rstrip()
+
+
+def _holds_amounts(column: Sequence[str]) -> bool:
+    filled = [cell for cell in column if cell != "-"]
+    return bool(filled) and all(map(_AMOUNT.fullmatch, filled))
 
 
 @contextmanager

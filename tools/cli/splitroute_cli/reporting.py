@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable
+from itertools import chain
 from typing import Any, NamedTuple
 
 import click
@@ -53,6 +54,14 @@ class ReportingCommand(click.Command):
 def command(*examples: str, name: str | None = None) -> Callable[[Callable[..., Report]], click.Command]:
     """As `click.command`, for a function that returns a `Report`. An example leaves out the word `splitroute`."""
     return click.command(name, cls=ReportingCommand, examples=examples)
+
+
+limit_option = click.option("--limit", type=click.IntRange(1, 100_000), default=100, show_default=True)
+
+
+def listing(name: str, entries: list[Any], more: bool, lines: Iterable[str]) -> Report:
+    ending = [f"These are the first {len(entries):,}: --limit shows more."] if more else []
+    return Report({name: entries, "more": more}, chain(lines, ending) if entries else [f"No {name}."])
 
 
 def as_failure(error: Exception) -> Failure | None:

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from splitroute_cli.reporting import Report, command
+from splitroute_cli.reporting import Report, command, limit_option, listing
 from splitroute_cli.tables.options import table_options
 
 if TYPE_CHECKING:
@@ -38,4 +38,35 @@ def import_(kind: "PayeeKind", **options: Any) -> Report:
     return import_payees(kind, **options)
 
 
-COMMANDS = (click.Group("payees", [import_], help="Restaurants and drivers."),)
+@command("payees list --type drivers --status action_required", name="list")
+@click.option("--type", "kind", type=_Kind())
+@click.option("--status", help="unlinked, pending, active, action_required or rejected.")
+@limit_option
+def list_(kind: str | None, status: str | None, limit: int) -> Report:
+    """List payees, and how their linked accounts stand."""
+    from splitroute_cli import batches, views
+    from splitroute_cli.api import Api
+
+    with Api() as api:
+        payees, more = batches.first(api, "/operations/payees", "payees", limit, kind=kind, status=status)
+    return listing("payees", payees, more, views.payee_list(payees))
+
+
+@command("route-sync --dry-run", "route-sync --type=delivery-men --queue")
+@click.option("--type", "kind", type=_Kind(), help="Only these.")
+@click.option("--dry-run", is_flag=True, help="Report each payee's readiness, and change nothing.")
+@click.option("--queue", is_flag=True, help="Start the work, and do not wait for it.")
+@click.option("--wait", "wait_s", type=click.IntRange(0, 86_400), default=120, show_default=True, help="In seconds.")
+def route_sync(kind: str | None, **options: Any) -> Report:
+    """Open the linked account of every approved payee without one.
+
+    It waits for Razorpay's verdicts, and exits with 1 if an account is refused or cannot be opened in time.
+    """
+    from splitroute_cli.api import Api
+    from splitroute_cli.route_sync import route_sync
+
+    with Api() as api:
+        return route_sync(api, kind, **options)
+
+
+COMMANDS = (click.Group("payees", [import_, list_], help="Import and list restaurants and drivers."), route_sync)

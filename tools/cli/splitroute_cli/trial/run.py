@@ -85,11 +85,11 @@ async def run_trial(trial: Trial, invite: Callable[[str], AbstractAsyncContextMa
         "left_to_undo": left,
         "assumptions": [finding._asdict() for finding in findings],
     }
-    return Report(data, _lines(findings, stopped, left, trial.sandbox.payment_id), ok)
+    return Report(data, _lines(findings, stopped, left, trial.sandbox), ok)
 
 
-def _lines(findings: list[Finding], stopped: str, left: list[str], payment_id: str) -> Iterator[str]:
-    if payment_id:
+def _lines(findings: list[Finding], stopped: str, left: list[str], sandbox: Sandbox) -> Iterator[str]:
+    if payment_id := sandbox.payment_id:
         for finding in findings:
             yield f"{finding.verdict.replace('_', ' '):<12} {finding.claim}: {finding.saw}"
             if finding.advice:
@@ -102,3 +102,5 @@ def _lines(findings: list[Finding], stopped: str, left: list[str], payment_id: s
     yield from (f"Left to undo: {item}." for item in left)
     if payment_id and not left:
         yield f"Nothing of {payment_id} is left to reverse or refund."
+    elif sandbox.order_id and not payment_id:
+        yield f"No payment of {sandbox.order_id} was seen. If one shows later, reverse and refund it by hand."

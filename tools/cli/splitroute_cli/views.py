@@ -1,0 +1,130 @@
+"""The API's answers as lines for a person to read."""
+
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from typing import Any
+
+from splitroute_cli.output import table
+from splitroute_common.rupees import ist, rupees
+
+Json = dict[str, Any]
+
+_TRANSFER_PLACES = {"created": "being transferred", "on_hold": "on hold"}
+
+
+def when(timestamp: str | None, *, seconds: bool = False) -> str:
+    return ist(round(datetime.fromisoformat(timestamp).timestamp() * 1000), seconds=seconds) if timestamp else ""
+
+
+def age(seconds: int) -> str:
+    for unit, length_s in (("d", 86_400), ("h", 3600), ("min", 60)):
+        if seconds >= 2 * length_s:
+            return f"{seconds // length_s} {unit}"
+    return f"{seconds} s"
+
+
+def words(name: str | None) -> str:
+    return (name or "").replace("_", " ")
+
+
+def section(title: str, lines: Iterable[str]) -> Iterator[str]:
+    """Nothing, if there are no lines."""
+    if indented := [f"  {line}" for line in lines]:
+        yield from ("", title, *indented)
+
+
+def order_page(page: Json) -> Iterator[str]:
+    order, names = page["order"], {payee["key"]: payee["name"] for payee in page["payees"]}
+    number = f" (number {order['number']})" if order["number"] != order["id"] else ""
+    yield f"Order {order['id']}{number}: {words(order['order_status'])}, {words(order['payment_status'])}"
+    facts = rupees(order["total_paise"]), words(order["payment_method"]), f"customer {order['customer_id']}"
+    yield ", ".join(filter(None, (*facts, order["razorpay_order_id"], order["razorpay_payment_id"])))
+    if order["canceled_by"]:
+        yield f"Canceled by {order['canceled_by']}: {order['cancel_reason']}"
+
+    split = [
+        (share["type"], share["payee"], names.get(share["payee"]), rupees(share["amount_paise"]), _place(order, share))
+        for share in order["shares"]
+    ]
+    yield from section("Split", table((), [*split, ("platform", "", "", rupees(order["platform_share_paise"]), "")]))
+    yield from section("Refunds", table((), _refunds(order)))
+    yield from section("Afterwards", table((), _additions(order)))
+    yield from section("Needs attention", attention_items(page["attention"]))
+    yield from section("Timeline", table((), map(_timeline_row, page["timeline"])))
+    if page["timeline_is_cut"]:
+        yield "  The middle of this timeline is left out."
+
+
+def _place(order: Json, share: Json) -> str:
+    places = [
+        " ".join(filter(None, (_TRANSFER_PLACES.get(each["status"], each["status"]), each["razorpay_transfer_id"])))
+        for each in order["transfers"]
+        if each["type"] == share["type"]
+    ]
+    if share["payable_paise"]:
+        places.append(
+            f"{rupees(share['payable_paise'])} payable ({words(share['payable_reason']) or 'not transferred'})"
+        )
+    if share["deducted_paise"]:
+        places.append(f"{rupees(share['deducted_paise'])} deducted")
+    return "; ".join(places) or "not transferred"
+
+
+def _refunds(order: Json) -> Iterator[tuple[str, ...]]:
+    for refund in order["refunds"]:
+        facts = words(refund["status"]), refund["razorpay_refund_id"], refund["error_message"]
+        yield rupees(refund["amount_paise"]), refund["refund_method"], ", ".join(filter(None, facts))
+    for credit in order["wallet_credits"]:
+        yield (
+            rupees(credit["amount_paise"]),
+            f"{credit['wallet']} wallet",
+            "credited" if credit["credited_at"] else "pending",
+        )
+
+
+def _additions(order: Json) -> Iterator[tuple[str, ...]]:
+    for tip in order["tips"]:
+        yield rupees(tip["amount_paise"]), "tip", "paid" if tip["paid"] else "not paid"
+    for paid in order["compensations"]:
+        yield rupees(paid["amount_paise"]), "compensation", f"to {paid['payee']}: {paid['reason']}"
+    for dispute in order["disputes"]:
+        yield rupees(dispute["amount_paise"]), "dispute", f"{words(dispute['status'])}, {dispute['id']}"
+
+
+def _timeline_row(line: Json) -> tuple[str, str]:
+    notes = [line["reference"], f"{line['times']} times" if line["times"] > 1 else None]
+    note = ", ".join(note for note in notes if note and note not in line["sentence"])
+    sentence = f"{'ALERT: ' if line['alert'] else ''}{line['sentence']}{f' ({note})' if note else ''}"
+    return when(line["at"], seconds=True), sentence
+
+
+def attention_items(items: list[Json]) -> Iterator[str]:
+    for item in items:
+        about = item["order_id"] or item["payee"] or item["event_id"]
+        yield f"{item['id']}: {item['title']}{f', {about}' if about else ''} ({age(item['age_s'])}, {item['owner']})"
+        yield from (f"    {text}" for text in (item["message"], f"→ {item['next_step']}") if text)
+
+
+def order_list(orders: list[Json]) -> Iterator[str]:
+    rows = (
+        (
+            o["id"],
+            o["customer_id"],
+            rupees(o["total_paise"]),
+            o["order_status"],
+            o["payment_status"],
+            when(o["placed_at"]),
+        )
+        for o in orders
+    )
+    return table(("Order", "Customer", "Total", "Status", "Payment", "Placed"), rows)
+
+
+def payee_list(payees: list[Json]) -> Iterator[str]:
+    rows = ((p["key"], p["name"], p["status"], p["razorpay_account_id"], p["last_error"]) for p in payees)
+    return table(("Payee", "Name", "Status", "Account", "Problem"), rows)
+
+
+def lane_list(lanes: list[Json]) -> Iterator[str]:
+    rows = ((lane["lane"], lane["backlog"], age(lane["oldest_age_s"]), lane["failures"]) for lane in lanes)
+    return table(("Lane", "Backlog", "Oldest", "Failures"), rows)
