@@ -186,7 +186,7 @@ channels:
             - name: in_debt
               type: boolean
               default: false
-              doc: Whether it owes the platform money
+              doc: Whether it owes the platform a rupee or more
             - name: has_pan
               type: boolean
               default: true

@@ -93,7 +93,7 @@ MEANINGS = {
         "adopt_account_id": "The existing linked account that the platform asked us to take over, or empty",
         "adopt_product_id": "That account's Route product, or empty",
         "frozen": "Whether it has been frozen. While it is, its releases wait",
-        "in_debt": "Whether it owes the platform money",
+        "in_debt": "Whether it owes the platform a rupee or more",
         "has_pan": "Whether its PAN is on record",
         "past_tds_threshold_in": "The last tax year in which it passed the threshold for TDS, or 0",
         "updated_ms": "When it last changed",
