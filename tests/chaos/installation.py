@@ -8,7 +8,7 @@ from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 from chaos.probes import is_ready, owned_partitions
 from integration.cluster import Cluster
 from integration.waiting import eventually
-from splitroute_cli.services import SERVICES
+from splitroute_cli.services import PIPELINE
 from splitroute_common.kafka.admin import create_topics
 from splitroute_stack.kafka_cluster import BROKERS, kafka_cluster
 from splitroute_stack.postgres import LocalPostgres
@@ -16,7 +16,7 @@ from splitroute_stack.postgres import LocalPostgres
 INGRESS = "webhook-ingress"
 STATEFUL = ("split-engine", "transfer-agent", "refund-agent", "notifier")
 # The simulator posts its webhooks to one address.
-REPLICATED = tuple(service for service in SERVICES if service != INGRESS)
+REPLICATED = tuple(service for service in PIPELINE if service != INGRESS)
 
 PARTITIONS = 6
 ANSWER_TIMEOUT_S = 60

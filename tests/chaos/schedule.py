@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from chaos import outside_faults, service_faults
 from chaos.installation import REPLICATED, STATEFUL
-from splitroute_cli.services import SERVICES
+from splitroute_cli.services import PIPELINE
 from splitroute_stack.kafka_cluster import BROKERS
 
 ROLLING_GAP_S = 10
@@ -50,9 +50,9 @@ _ONCE = [
     *(Fault("unreadable record", outside_faults.write_unreadable, name, name) for name in outside_faults.INPUT_TOPICS),
 ]
 _REPEATABLE = [
-    *_on_each(SERVICES, "SIGKILL", service_faults.kill),
-    *_on_each(SERVICES, "SIGSTOP", service_faults.pause),
-    *_on_each(SERVICES, "SIGTERM", service_faults.terminate),
+    *_on_each(PIPELINE, "SIGKILL", service_faults.kill),
+    *_on_each(PIPELINE, "SIGSTOP", service_faults.pause),
+    *_on_each(PIPELINE, "SIGTERM", service_faults.terminate),
     *_on_each(STATEFUL, "wipe", service_faults.wipe),
     *_on_each(REPLICATED, "scale out and in", service_faults.scale_out_and_in),
     *(Fault("kill broker", outside_faults.kill_broker, str(node), "kafka") for node in range(1, BROKERS + 1)),

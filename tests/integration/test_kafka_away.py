@@ -10,7 +10,7 @@ import uvloop
 from integration.client import order_body
 from integration.cluster import Cluster, ready
 from integration.webhooks import send_webhook
-from splitroute_cli.services import SERVICES
+from splitroute_cli.services import PIPELINE
 from splitroute_common.kafka.admin import create_topics
 from splitroute_stack.kafka import LocalKafka
 
@@ -28,7 +28,7 @@ def broker(tmp_path):
 @pytest.fixture
 def cluster(install, broker, tmp_path):
     cluster = Cluster(tmp_path, install() | {"SPLITROUTE_KAFKA_BOOTSTRAP_SERVERS": broker.bootstrap_servers})
-    for service in SERVICES.keys() - cluster.replicas.keys():
+    for service in PIPELINE.keys() - cluster.replicas.keys():
         cluster.add(service)
     uvloop.run(create_topics(cluster.settings))
     yield cluster

@@ -20,7 +20,7 @@ from integration.kafka import read_topic
 from integration.waiting import eventually
 from integration.webhooks import platform_endpoint
 from splitroute_cli.children import stop_all
-from splitroute_cli.services import SERVICES
+from splitroute_cli.services import PIPELINE
 from splitroute_common.kafka.admin import create_topics
 from splitroute_schemas import topics
 from splitroute_stack.postgres import LocalPostgres
@@ -48,7 +48,7 @@ def cluster(install, postgres, platform, tmp_path_factory):
     cluster = Cluster(tmp_path_factory.mktemp("cluster"), install(1) | {"SPLITROUTE_DATABASE_URL": postgres.url})
     cluster.env["SPLITROUTE_WEBHOOK_URL"] = platform[0]
     cluster.env["SPLITROUTE_WEBHOOK_SECRET"] = "whsec_" + base64.b64encode(secrets.token_bytes(32)).decode()
-    for service in SERVICES.keys() - cluster.replicas.keys():
+    for service in PIPELINE.keys() - cluster.replicas.keys():
         cluster.add(service)
 
     async def start():

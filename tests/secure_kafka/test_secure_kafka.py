@@ -16,7 +16,7 @@ from integration.traffic import PAYEES, Traffic
 from integration.waiting import PATIENCE_S
 from secure_kafka.broker import BY_CERTIFICATE, SecureBroker
 from secure_kafka.certificates import Authority
-from splitroute_cli.services import SERVICES
+from splitroute_cli.services import PIPELINE
 from splitroute_common.kafka.config import client_config
 from splitroute_common.settings import KafkaSettings
 from splitroute_schemas import topics
@@ -62,7 +62,7 @@ def cluster(stack, tmp_path_factory):
     broker, shared = stack
     ingress = broker.environment("webhook-ingress")
     cluster = Cluster(tmp_path_factory.mktemp("cluster"), shared | ingress)
-    for service in SERVICES.keys() - cluster.replicas.keys():
+    for service in PIPELINE.keys() - cluster.replicas.keys():
         cluster.add(service, **dict.fromkeys(ingress, "") | broker.environment(service))
     try:
         uvloop.run(cluster.start())

@@ -18,7 +18,7 @@ from integration.traffic import PAYEES, Traffic
 from integration.waiting import eventually
 from integration.webhooks import platform_endpoint
 from splitroute_cli.children import Child
-from splitroute_cli.services import SERVICES
+from splitroute_cli.services import PIPELINE
 from upgrade import next_release
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(900)]
@@ -86,7 +86,7 @@ async def roll(cluster, traffic, release):
 
 
 async def test_every_service_rolls_to_the_next_release_under_load(install, tmp_path):
-    assert set(ORDER) == set(SERVICES)
+    assert set(ORDER) == set(PIPELINE)
     release = next_release.build(tmp_path / "next")
     cluster = Cluster(tmp_path, await asyncio.to_thread(install, 4))
     with platform_endpoint() as endpoint:

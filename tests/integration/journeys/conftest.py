@@ -7,7 +7,7 @@ import uvloop
 
 from integration.cluster import Cluster
 from integration.webhooks import platform_endpoint
-from splitroute_cli.services import SERVICES
+from splitroute_cli.services import PIPELINE
 
 
 @pytest.fixture(scope="package")
@@ -22,7 +22,7 @@ def cluster(install, tmp_path_factory, platform):
     cluster = Cluster(tmp_path_factory.mktemp("cluster"), install())
     cluster.env["SPLITROUTE_WEBHOOK_URL"] = platform[0]
     cluster.env["SPLITROUTE_WEBHOOK_SECRET"] = "whsec_" + base64.b64encode(secrets.token_bytes(32)).decode()
-    for service in SERVICES.keys() - cluster.replicas.keys():
+    for service in PIPELINE.keys() - cluster.replicas.keys():
         cluster.add(service)
     cluster.add("payments-api", SPLITROUTE_RESTAURANT_TRANSFER_SOURCE="payment")
     try:

@@ -1,7 +1,8 @@
-"""Everything on one machine. The API and the ingress run in this process, which lets them share one port."""
+"""Everything on one machine. The API, the ingress and the console run in this process, and so share one port."""
 
 import asyncio
 import os
+import shlex
 import signal
 from collections.abc import AsyncIterator, Callable, Coroutine
 from contextlib import ExitStack, asynccontextmanager
@@ -16,7 +17,7 @@ from aiohttp import web
 
 from splitroute_cli.children import Child, service_child, simulator_child, stop_all
 from splitroute_cli.dev_providers import StandIns
-from splitroute_cli.dev_settings import local_settings
+from splitroute_cli.dev_settings import local_settings, published
 from splitroute_cli.install import install
 from splitroute_cli.ports import require_free
 from splitroute_cli.services import SERVICES, service_named
@@ -25,7 +26,7 @@ from splitroute_common.host import Host, Service
 from splitroute_common.settings import CannotStart, HostSettings, load
 from splitroute_stack.servers import servers
 
-_IN_THIS_PROCESS = ("payments-api", "webhook-ingress")
+_IN_THIS_PROCESS = ("payments-api", "webhook-ingress", "console")
 
 OnReady = Callable[[Host, str], Coroutine[Any, Any, None]]
 
@@ -33,6 +34,8 @@ OnReady = Callable[[Host, str], Coroutine[Any, Any, None]]
 def run_dev(port: int, data: Path, stand_ins: bool) -> None:
     async def announce(_: Host, url: str) -> None:
         click.echo(f"splitroute is ready at {url}. Logs are in {data / 'logs'}. Ctrl-C stops it.", err=True)
+        add = f"splitroute staff --data {shlex.quote(str(data))} add owner --email owner@example.com --role admin"
+        click.echo(f"The console is at {url}/console/. It has no default user. To add an admin:\n  {add}", err=True)
         if not given_key:
             click.echo(f"The API key is in {data / 'secrets.json'}.", err=True)
 
@@ -80,7 +83,9 @@ def _run_stack(port: int, data: Path, on_ready: OnReady, stand_ins: bool) -> Non
     kafka, database_url = (os.environ.get(f"SPLITROUTE_{name}") for name in ("KAFKA_BOOTSTRAP_SERVERS", "DATABASE_URL"))
     with ExitStack() as cleanup:
         running = cleanup.enter_context(servers(data, kafka=kafka, database_url=database_url))
-        os.environ.update(local_settings(data, running, simulated=simulated))
+        settings = local_settings(data, running, url, simulated=simulated)
+        cleanup.enter_context(published(data, settings))
+        os.environ.update(settings)
         logs.configure("api-and-ingress", load(HostSettings).log_level, (data / "logs/api-and-ingress.log").open("ab"))
         uvloop.run(install())
 

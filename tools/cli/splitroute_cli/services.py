@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from splitroute_common.host import Service
 
-SERVICES = {
+# Those on Kafka, which move the money.
+PIPELINE = {
     "webhook-ingress": "splitroute_ingress",
     "payments-api": "splitroute_api",
     "split-engine": "splitroute_engine",
@@ -15,6 +16,7 @@ SERVICES = {
     "notifier": "splitroute_notifier",
     "ledger": "splitroute_ledger",
 }
+SERVICES = PIPELINE | {"console": "splitroute_console"}
 
 
 def service_named(name: str) -> "Service":

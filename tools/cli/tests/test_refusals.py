@@ -84,5 +84,5 @@ def test_damaged_secrets_are_reported_and_not_replaced(tmp_path, content):
     (tmp_path / "secrets.json").write_text(content)
 
     with pytest.raises(CannotStart, match=r"secrets\.json is damaged"):
-        local_settings(tmp_path, Servers("", "", None, None), simulated=True)
+        local_settings(tmp_path, Servers("", "", None, None), "", simulated=True)
     assert (tmp_path / "secrets.json").read_text() == content

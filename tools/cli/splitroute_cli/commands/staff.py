@@ -1,8 +1,10 @@
 """Staff accounts, straight in the database: for the first admin, and for when every admin is locked out."""
 
 import json
+import os
 import sys
 from collections.abc import Awaitable, Callable
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
@@ -18,8 +20,13 @@ _JSON = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
 @click.group()
-def staff() -> None:
-    """Add staff and make their tokens. Needs SPLITROUTE_DATABASE_URL and SPLITROUTE_ENCRYPTION_KEYS."""
+@click.option("--data", type=click.Path(path_type=Path), help="The data folder of a running `splitroute dev`.")
+def staff(data: Path | None) -> None:
+    """Add staff and make their tokens. Needs --data, or SPLITROUTE_DATABASE_URL and SPLITROUTE_ENCRYPTION_KEYS."""
+    if data:
+        from splitroute_cli.dev_settings import settings_of_running
+
+        os.environ.update(settings_of_running(data))
 
 
 @staff.command()

@@ -38,7 +38,7 @@ class Platform:
             await asyncio.sleep(wait_s)
             wait_s = min(2 * wait_s, 1)
 
-    async def onboard(self, path: str, name: str) -> Json:
+    async def onboard(self, path: str, name: str, status: str = "active") -> Json:
         details = {
             "name": name,
             "email": f"{path.replace('/', '.')}@example.com",
@@ -49,7 +49,7 @@ class Platform:
             "bank": {"account_number": "000123456789", "ifsc": "HDFC0000001", "beneficiary_name": name},
         }
         await self.call("PUT", path, details)
-        return await self.call("GET", path, until=lambda payee: payee["account"]["status"] == "active")
+        return await self.call("GET", path, until=lambda payee: payee["account"]["status"] == status)
 
     async def simulator(self, method: str, path: str, body: Json | None = None) -> Json:
         async with self._http.request(method, f"/simulator/{path}", json=body) as response:

@@ -6,14 +6,7 @@ from rich.table import Table
 
 from splitroute_cli.demo.check import Comparison
 from splitroute_cli.demo.platform import Json
-
-
-def rupees(paise: int) -> str:
-    """Grouped as in India: ₹1,23,456.78."""
-    whole, part = divmod(abs(paise), 100)
-    digits = str(whole)
-    groups = [digits[-3:], *(digits[max(end - 2, 0) : end] for end in range(len(digits) - 3, 0, -2))]
-    return f"{'-' if paise < 0 else ''}₹{','.join(reversed(groups))}.{part:02}"
+from splitroute_common.rupees import rupees
 
 
 def print_report(console: Console, example: Json, trial_balance: Json, comparisons: list[Comparison]) -> None:

@@ -12,6 +12,7 @@ import aiohttp
 from rich.console import Console
 
 from splitroute_cli.demo.check import compare
+from splitroute_cli.demo.desk import PASSWORD, STAFF, add_staff, leave_work
 from splitroute_cli.demo.notices import print_notices
 from splitroute_cli.demo.platform import DemoFailed, Json, Platform
 from splitroute_cli.demo.report import print_report
@@ -31,6 +32,7 @@ _INTERRUPTED_STATUS = 130
 def run_demo(port: int | None, orders: int, stay: bool | None) -> None:
     console, started_at = Console(highlight=False), time.monotonic()
     agreed: bool | None = None  # None until the books have been checked
+    stays = sys.stdout.isatty() if stay is None else stay
 
     async def on_ready(host: Host, url: str) -> None:
         nonlocal agreed
@@ -38,10 +40,14 @@ def run_demo(port: int | None, orders: int, stay: bool | None) -> None:
         async with aiohttp.ClientSession(url) as http:
             try:
                 agreed = await _show(console, Platform(http, API_KEY), orders)
+                if agreed and stays:
+                    await asyncio.gather(add_staff(), leave_work(Platform(http, API_KEY)))
             except DemoFailed as failure:
                 console.print(str(failure), markup=False)
                 agreed = False
-        if agreed and (sys.stdout.isatty() if stay is None else stay):
+        if agreed and stays:
+            console.print(f"\nThe console is at {url}/console/, with some work waiting in it.")
+            console.print(f"Sign in with the password '{PASSWORD}' as {', '.join(STAFF)}.", soft_wrap=True)
             console.print(f"The API stays up at {url}, with the key '{API_KEY}'. Ctrl-C stops it.")
         else:
             host.stop()

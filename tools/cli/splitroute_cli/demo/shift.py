@@ -45,13 +45,19 @@ def plan_orders(count: int) -> list[Plan]:
     return plans
 
 
-async def play(platform: Platform, plan: Plan) -> Json:
-    """Returns the order once its money has come to rest."""
+async def pay(platform: Platform, plan: Plan) -> str:
+    """Returns the order's path."""
     path = f"orders/{plan.id}"
     order = {"customer_id": "c1", "restaurant_id": plan.restaurant, "payment_method": "online", "amounts": plan.amounts}
     await platform.call("PUT", path, order | {"customer": CUSTOMER})
     checkout = await platform.call("POST", "payment/create-order", {"order_id": plan.id})
     await platform.simulator("POST", f"orders/{checkout['razorpay_order_id']}/pay")
+    return path
+
+
+async def play(platform: Platform, plan: Plan) -> Json:
+    """Returns the order once its money has come to rest."""
+    path = await pay(platform, plan)
     if plan.rejected:
         await platform.call("POST", f"{path}/reject", {"reason": "Out of stock"})
         refunded = await platform.call("GET", path, until=lambda order: order["payment_status"] == "refunded")

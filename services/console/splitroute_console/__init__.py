@@ -1,0 +1,1 @@
+"""The console: pages for support, finance and operations, over payments-api."""

@@ -1,0 +1,32 @@
+"""Wires the service together."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+import aiohttp
+
+from splitroute_common.host import Host
+from splitroute_common.http import KEEP_ALIVE_S
+from splitroute_common.settings import load
+from splitroute_console.pages import account, actions, approvals, attention, audit, corrections, erasure, fees, keys, lanes, orders, overview, payees, search, settings, sign_in, staff
+from splitroute_console.settings import ConsoleSettings
+from splitroute_console.web.site import Site
+
+# In the order of the menu.
+PARTS = (sign_in, search, overview, orders, actions, attention, approvals, payees, corrections, erasure, lanes, audit, settings, fees, staff, keys, account,)
+
+
+def make_site(configured: ConsoleSettings, http: aiohttp.ClientSession) -> Site:
+    site = Site(configured, http)
+    for part in PARTS:
+        part.add_to(site)
+    return site
+
+
+@asynccontextmanager
+async def service(host: Host) -> AsyncIterator[None]:
+    """The API is no part of readiness: while it is away, the console is what says so."""
+    connector = aiohttp.TCPConnector(keepalive_timeout=KEEP_ALIVE_S)
+    async with aiohttp.ClientSession(connector=connector, cookie_jar=aiohttp.DummyCookieJar()) as http:
+        make_site(load(ConsoleSettings), http).mount_on(host.app)
+        yield

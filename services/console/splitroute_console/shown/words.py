@@ -1,0 +1,87 @@
+"""Template filters: amounts, times, and statuses in plain words."""
+
+from collections.abc import Callable
+from datetime import UTC, datetime
+from typing import Any
+
+from splitroute_common.rupees import IST, ist, rupees
+
+# A status's label and tone. Any other is spelled out and neutral.
+_STATUSES = {
+    "unpaid": ("Unpaid", "plain"),
+    "paid_held": ("Paid, on hold", "info"),
+    "partially_released": ("Partly released", "info"),
+    "paid": ("Paid", "good"),
+    "refund_pending": ("Refund pending", "wait"),
+    "refund_failed": ("Refund failed", "bad"),
+    "refunded_to_wallet": ("Refunded to wallet", "plain"),
+    "manually_refunded": ("Repaid by hand", "good"),
+    "success": ("Refunded", "good"),
+    "created": ("Being made", "wait"),
+    "on_hold": ("On hold", "info"),
+    **{status: (status.capitalize(), "good") for status in ("delivered", "released", "done", "won", "active")},
+    **{status: (status.capitalize(), "wait") for status in ("pending", "approved", "open", "processing")},
+    **{status: (status.capitalize(), "bad") for status in ("failed", "lost")},
+    **{status: (status.replace("_", " ").capitalize(), "info") for status in ("confirmed", "handover", "picked_up")},
+}
+_UNITS = ((86_400, "d"), (3600, "h"), (60, "min"))
+
+
+def spelled(name: object) -> str:
+    return sentence(str(name).replace("_", " ").replace("-", " "))
+
+
+def sentence(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def status(name: str) -> tuple[str, str]:
+    return _STATUSES.get(name, (spelled(name), "plain"))
+
+
+def when(at: str, seconds: bool = False) -> str:
+    return ist(int(datetime.fromisoformat(at).timestamp() * 1000), seconds=seconds)
+
+
+def day(at: str) -> str:
+    """Of a moment, or of a date."""
+    moment = datetime.fromisoformat(at)
+    moment = moment.astimezone(IST) if moment.tzinfo else moment
+    return f"{moment.day} {moment:%b %Y}"
+
+
+def clock(at: str) -> str:
+    return f"{datetime.fromisoformat(at).astimezone(IST):%H:%M:%S}"
+
+
+def duration(seconds: float) -> str:
+    return next((f"{int(seconds // size)} {unit}" for size, unit in _UNITS if seconds >= size), f"{int(seconds)} s")
+
+
+def age(at: str) -> str:
+    return duration(max(0, (datetime.now(UTC) - datetime.fromisoformat(at)).total_seconds()))
+
+
+def typed_rupees(paise: int | None) -> str:
+    """As the value of an input."""
+    return "" if paise is None else rupees(paise).replace("₹", "").removesuffix(".00")
+
+
+def count(number: int) -> str:
+    return typed_rupees(number * 100)
+
+
+def plainly(value: object) -> str:
+    """A value of the audit trail, with its amounts in rupees."""
+    if isinstance(value, dict):
+        named = {name: rupees(each) if name.endswith("_paise") and each else each for name, each in value.items()}
+        return ", ".join(f"{name.removesuffix('_paise')}: {plainly(each)}" for name, each in named.items())
+    if isinstance(value, list):
+        return f"[{'; '.join(map(plainly, value))}]"
+    return "none" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
+
+
+FILTERS: dict[str, Callable[..., Any]] = {
+    each.__name__: each
+    for each in (rupees, typed_rupees, count, spelled, sentence, status, when, day, clock, duration, age, plainly)
+}

@@ -1,0 +1,1 @@
+"""What every page stands on: routing, sessions, forms, assets and the client of the API."""

@@ -1,0 +1,53 @@
+"""What was typed into a form, and reading amounts and times as people type them."""
+
+import re
+import zlib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime
+
+from splitroute_common.rupees import IST
+from splitroute_console.web.api import Refused, invalid
+
+# Commas must fall as in 1,23,456 or 123,456, so that "12,50" is refused rather than read as 1,250.
+_RUPEES = re.compile(
+    r"(?:₹|rs\.?|inr)?\s*(?=\.?\d)(\d{0,12}|\d{1,2}(?:,\d\d){0,4},\d{3}|\d{1,3}(?:,\d{3}){1,3})(?:\.(\d{0,2})0*)?\s*(?:/-)?",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Form:
+    """One form of a page. Only the one that was posted and refused has `typed` and `refusal`."""
+
+    action: str
+    csrf: str
+    typed: Mapping[str, str]
+    refusal: Refused | None
+
+    def id_of(self, name: str) -> str:
+        return f"f{zlib.crc32(self.action.partition('?')[0].encode()):x}-{name}"
+
+    def problem(self, name: str) -> str | None:
+        return self.refusal.message if self.refusal and self.refusal.field == name else None
+
+
+def paise(typed: str, field: str) -> int:
+    if not (match := _RUPEES.fullmatch(typed.strip())):
+        raise invalid(field, "Type an amount in rupees with at most two decimals, such as 1,250.50")
+    return int(match[1].replace(",", "") or 0) * 100 + int((match[2] or "").ljust(2, "0"))
+
+
+def whole_number(typed: str, field: str) -> int:
+    if not re.fullmatch(r"\d{1,9}", typed.strip()):
+        raise invalid(field, "Type a whole number")
+    return int(typed)
+
+
+def moment(typed: str, field: str) -> str:
+    """In RFC 3339. A time with no zone is in IST, as every time on a page is."""
+    try:
+        at = datetime.fromisoformat(typed.strip())
+    except ValueError:
+        raise invalid(field, "Type a date and time such as 2030-01-31 19:30") from None
+    return at.replace(tzinfo=at.tzinfo or IST).isoformat()
