@@ -13,6 +13,7 @@ WORKERS ?= 3
 .PHONY: demo test lint bench simulate chaos format schemas
 .PHONY: secure-kafka upgrade-test interop
 .PHONY: bench-console
+.PHONY: test-browser
 
 demo: $(BOOTSTRAP)
 	$(RUN) splitroute demo
@@ -47,6 +48,10 @@ upgrade-test: $(BOOTSTRAP)
 
 interop: $(BOOTSTRAP)
 	$(RUN) pytest -m slow tests/interop
+
+# Needs Chromium. It leaves a screenshot of every page in build/screenshots.
+test-browser: $(BOOTSTRAP)
+	$(RUN) pytest -m slow tests/browser
 
 schemas: $(BOOTSTRAP)
 	$(RUN) python -m splitroute_cli.schemas

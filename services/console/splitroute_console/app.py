@@ -8,12 +8,48 @@ import aiohttp
 from splitroute_common.host import Host
 from splitroute_common.http import KEEP_ALIVE_S
 from splitroute_common.settings import load
-from splitroute_console.pages import account, actions, approvals, attention, audit, corrections, erasure, fees, keys, lanes, orders, overview, payees, search, settings, sign_in, staff
+from splitroute_console.pages import (
+    account,
+    actions,
+    approvals,
+    attention,
+    audit,
+    corrections,
+    erasure,
+    fees,
+    keys,
+    lanes,
+    orders,
+    overview,
+    payees,
+    search,
+    settings,
+    sign_in,
+    staff,
+)
 from splitroute_console.settings import ConsoleSettings
 from splitroute_console.web.site import Site
 
 # In the order of the menu.
-PARTS = (sign_in, search, overview, orders, actions, attention, approvals, payees, corrections, erasure, lanes, audit, settings, fees, staff, keys, account,)
+PARTS = (
+    sign_in,
+    search,
+    overview,
+    orders,
+    actions,
+    attention,
+    approvals,
+    payees,
+    corrections,
+    erasure,
+    lanes,
+    audit,
+    settings,
+    fees,
+    staff,
+    keys,
+    account,
+)
 
 
 def make_site(configured: ConsoleSettings, http: aiohttp.ClientSession) -> Site:

@@ -71,7 +71,9 @@ async def replay(visit: Visit) -> web.Response:
     if not (event_id := visit.typed("event_id")):
         raise Refused(422, "MISSING_FIELD", "Type the webhook's event id", "event_id")
     received_at = visit.typed("received_at") and forms.moment(visit.typed("received_at"), "received_at")
-    sent = await visit.api.post(path("operations", "webhooks", event_id, "replay"), {"received_at": received_at or None})
+    sent = await visit.api.post(
+        path("operations", "webhooks", event_id, "replay"), {"received_at": received_at or None}
+    )
     location = url("orders", sent["order_id"], timeline="all") if sent["order_id"] else url("attention", "replay")
     return visit.redirect(location, f"Replayed {sent['event']}. If it was applied before, nothing changes")
 

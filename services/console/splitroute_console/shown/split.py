@@ -97,7 +97,9 @@ def _places_of(order: Order, share: dict[str, Any], party: str) -> Iterator[Plac
         elif share["earned"]:
             yield Place(owed, "In their balance", "wait", f"was added to the {party}'s balance", detail)
         else:
-            yield Place(owed, "Set aside", "info", f"is set aside for the {party}", "Added to their balance once earned")
+            yield Place(
+                owed, "Set aside", "info", f"is set aside for the {party}", "Added to their balance once earned"
+            )
 
 
 def _void(share: dict[str, Any], transfer: dict[str, Any] | None, *, was_moved: bool) -> Place:

@@ -36,7 +36,7 @@ class _Endpoints(msgspec.Struct):
     issuer: str
     authorization_endpoint: str
     token_endpoint: str
-    token_endpoint_auth_methods_supported: list[str] = ["client_secret_basic"]
+    token_endpoint_auth_methods_supported: tuple[str, ...] = ("client_secret_basic",)
 
 
 class _Tokens(msgspec.Struct):

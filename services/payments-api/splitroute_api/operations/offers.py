@@ -97,7 +97,7 @@ ACTIONS = (
         "Close the refund by hand",
         "refunds:request",
         "/admin/order/mark-manually-refunded/{}",
-        ("notes",),
+        ("notes", "amount_paise"),
         _has_failed_refund,
         _refund_by_hand,
         needs_approval=True,
