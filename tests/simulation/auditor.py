@@ -228,7 +228,7 @@ class _Case:
         if least < made:
             least = 0 if least < 100 else least
             most = made if "reversal_left_as_debt" in self.names and "refusal" in order.suffered else most + 99
-        if "share_left_as_payable" in self.names and order.parts:
+        if "share_left_as_payable" in self.names and (order.parts or self.refund_due):
             least = 0
         return least, min(most, made)
 

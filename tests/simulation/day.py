@@ -119,6 +119,7 @@ def _check_deletions(world, stories):
                 balances[line.account, line.party] += line.amount_paise
         open_accounts = ("transfers_held", "customer_funds", "refunds_in_transit")
         is_open = any(paise and account in open_accounts for (account, _), paise in balances.items())
+        is_open |= any(paise and party.startswith("acc_") for (_, party), paise in balances.items())  # no payee's debt
         names = {event.name for event in world.ledger.events[order.id]}
         is_kept = bool(world.engine.states[order.id])
         if is_kept != (is_open or "payment_disputed" in names) and not (is_kept and "order_stalled" in names):
