@@ -26,6 +26,7 @@ lint: $(BOOTSTRAP)
 	$(RUN) ruff format --check
 	$(RUN) mypy
 	$(RUN) mypy bench/run.py
+	$(RUN) mypy deploy/monitoring/dashboards
 	$(RUN) lint-imports
 
 bench: $(BOOTSTRAP)
@@ -52,6 +53,13 @@ interop: $(BOOTSTRAP)
 # Needs Chromium. It leaves a screenshot of every page in build/screenshots.
 test-browser: $(BOOTSTRAP)
 	$(RUN) pytest -m slow tests/browser
+
+.PHONY: dashboards test-monitoring
+dashboards: $(BOOTSTRAP)
+	PYTHONPATH=deploy/monitoring $(RUN) python -m dashboards
+
+test-monitoring: $(BOOTSTRAP)
+	$(RUN) pytest -m slow tests/monitoring
 
 schemas: $(BOOTSTRAP)
 	$(RUN) python -m splitroute_cli.schemas

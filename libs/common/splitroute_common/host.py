@@ -8,12 +8,15 @@ from contextlib import AbstractAsyncContextManager, AsyncExitStack
 from typing import Any
 
 from aiohttp import web
+from prometheus_client import Gauge
 from prometheus_client.aiohttp import make_aiohttp_handler
 
 from splitroute_common.logs import log
 from splitroute_common.settings import CannotStart
 
 Check = Callable[[], bool]
+
+_READY = Gauge("splitroute_ready", "1 while /readyz answers 200")
 
 
 class Host:
@@ -49,6 +52,7 @@ class Host:
         """Serves until SIGTERM, SIGINT or a failure, which it raises."""
         for signum in (signal.SIGTERM, signal.SIGINT):
             asyncio.get_running_loop().add_signal_handler(signum, self.stop)
+        _READY.set_function(lambda: all(check() for check in self.ready.values()))
         async with AsyncExitStack() as stack:
             stack.push_async_callback(self._cancel_tasks)
             for service in services:

@@ -3,16 +3,19 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import aclosing, asynccontextmanager
+from functools import partial
 
-from splitroute_common.database import DatabaseUnavailable
+from splitroute_common.database import DatabaseUnavailable, connect
 from splitroute_common.host import Host
 from splitroute_common.kafka.admin import TopicWatch
 from splitroute_common.kafka.producer import Producer
 from splitroute_common.kafka.reader import open_reader
 from splitroute_common.logs import log
+from splitroute_common.readings import Reading
 from splitroute_common.settings import load
 from splitroute_ledger.feed import READER_CONFIG, TOPICS, Feed
 from splitroute_ledger.follower import Follower
+from splitroute_ledger.gauges import read_books
 from splitroute_ledger.housekeeping import PRUNE_EVERY_S, REVIEW_EVERY_S, prune, repeat, review
 from splitroute_ledger.migrate import check_schema
 from splitroute_ledger.postgres import Postgres
@@ -33,6 +36,7 @@ async def service(host: Host) -> AsyncIterator[None]:
     async with (
         aclosing(Postgres(settings, timeout_s=_STATEMENT_TIMEOUT_S, session=INDEXED_PLANS)) as postgres,
         open_reader(settings, "ledger", READER_CONFIG) as reader,
+        connect(settings) as database,
     ):
         router = Router(postgres, Producer(host, settings))
         follower = Follower(Feed(reader, settings), postgres, Store(postgres, router.wake))
@@ -48,7 +52,8 @@ async def service(host: Host) -> AsyncIterator[None]:
             tasks.append(host.spawn(repeat(prune, postgres, PRUNE_EVERY_S)))
             await follower.run({topic.name: topic_ids[topic] for topic in TOPICS})
 
-        tasks = [host.spawn(follow())]
+        books = Reading("books", partial(read_books, database))
+        tasks = [host.spawn(follow()), host.spawn(books.run(settings.metrics_every_s))]
         try:
             yield
         finally:

@@ -30,6 +30,7 @@ class Fetched(NamedTuple):
     written_ms: int
     value: bytes | None
     key: bytes | None = None
+    trace: str = ""
 
 
 class Stray(NamedTuple):

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, KafkaException, Message, TopicPartition
 
+from splitroute_common import tracing
 from splitroute_common.kafka.reader import Reader
 from splitroute_common.logs import log
 from splitroute_common.settings import CannotStart, KafkaSettings
@@ -67,7 +68,8 @@ class Feed:
             topic, written_ms = self._short_names[message.topic() or ""], message.timestamp()[1]
             partition, offset = message.partition() or 0, message.offset() or 0
             self._expired.discard((topic, partition))
-            records.append(Fetched(topic, partition, offset, written_ms, message.value(), message.key()))
+            trace = tracing.parent_in(message.headers()) if tracing.on else ""
+            records.append(Fetched(topic, partition, offset, written_ms, message.value(), message.key(), trace))
         return records
 
     async def publish(self, positions: Mapping[Partition, int]) -> None:

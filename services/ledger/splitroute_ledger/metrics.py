@@ -13,6 +13,11 @@ BATCH_SECONDS = Histogram(
     "How long a batch's transaction took",
     buckets=(0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 5),
 )
+CAPTURE_SECONDS = Histogram(
+    "splitroute_capture_to_books_seconds",
+    "From Kafka's taking the news of a capture to its being in the books",
+    buckets=(0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 15, 60, 300),
+)
 DELAY_SECONDS = Gauge("splitroute_ledger_delay_seconds", "Age of the last record stored, or 0 while idle")
 
 _ALERT_NAMES_MAX = 100

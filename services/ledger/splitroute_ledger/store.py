@@ -1,7 +1,10 @@
 """Writes a batch of records and the position after it, in one transaction."""
 
+import time
 from collections.abc import Callable, Sequence
 
+from splitroute_common import tracing
+from splitroute_common.clock import now_ms
 from splitroute_common.logs import about, log
 from splitroute_ledger import metrics
 from splitroute_ledger.activity import store_activity
@@ -12,6 +15,8 @@ from splitroute_ledger.matching import Kept, match
 from splitroute_ledger.positions import Partition, advance_positions
 from splitroute_ledger.postgres import Postgres, Unstorable
 from splitroute_ledger.settlements import store_settlements
+from splitroute_schemas import topics
+from splitroute_schemas.events import PaymentEvent
 from splitroute_schemas.news import Alert
 
 
@@ -35,6 +40,7 @@ class Store:
 
     async def _commit(self, batch: Batch, records: Sequence[Fetched], positions: dict[Partition, int]) -> None:
         reached = {(record.topic, record.partition): record.offset + 1 for record in records}
+        began_ns = time.time_ns()
         with metrics.BATCH_SECONDS.time():
             async with self._postgres.transaction() as connection:
                 await advance_positions(connection, positions, reached)
@@ -48,7 +54,25 @@ class Store:
             self._on_routes()
         metrics.RECORDS.inc(len(records))
         metrics.EVENTS.inc(booked.new_count)
+        if booked.new_count == len(batch.events):  # a batch with repeats is a replay, which would report old waits
+            _time_captures(batch.events)
+        if tracing.on:
+            _trace(records, began_ns)
         _announce(alerts, matched.kept)
+
+
+def _time_captures(events: Sequence[PaymentEvent]) -> None:
+    for event in events:
+        if event.name == "payment_captured":
+            metrics.CAPTURE_SECONDS.observe(max(0, now_ms() - event.at_ms) / 1000)
+
+
+def _trace(records: Sequence[Fetched], began_ns: int) -> None:
+    """One transaction serves many traces, so each is given a span as long as the whole of it."""
+    for topic, parent, key in {(record.topic, record.trace, record.key or b"") for record in records if record.trace}:
+        with tracing.span(f"store {topic}", "CONSUMER", parent, began_ns=began_ns):
+            if topic == topics.PAYMENT_EVENTS.name:
+                tracing.concerns(key.decode(errors="replace"))
 
 
 def _announce(alerts: Sequence[Alert], kept: Sequence[Kept]) -> None:

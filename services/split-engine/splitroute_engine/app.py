@@ -4,8 +4,10 @@ from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
 from weakref import WeakKeyDictionary
 
-from prometheus_client import Counter
+from prometheus_client import Counter, Histogram
 
+from splitroute_common import tracing
+from splitroute_common.clock import now_ms
 from splitroute_common.durable.agent import DurableAgent
 from splitroute_common.durable.job import Input, Job, Step
 from splitroute_common.durable.shard import Shard
@@ -24,10 +26,15 @@ from splitroute_schemas.calls import REFUND_CALLS, Call
 from splitroute_schemas.codec import Decoder, encode
 from splitroute_schemas.events import CommandResult, PayeeAccount, PaymentEvent
 from splitroute_schemas.messages import Message
-from splitroute_schemas.news import TimerFired
+from splitroute_schemas.news import GatewayNews, TimerFired
 from splitroute_schemas.operations import Activity, Preview
 
 _EVENTS = Counter("splitroute_events", "Events decided, replays included", ["name"])
+_WEBHOOK_SECONDS = Histogram(
+    "splitroute_webhook_to_decision_seconds",
+    "From Kafka's taking a webhook to the engine's decision on it",
+    buckets=(0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 15, 60, 300),
+)
 
 
 class Engine(Job):
@@ -59,6 +66,10 @@ class Engine(Job):
             log.info("decided", input=type(given).__name__, events=names, offset=record.offset, **about(key))
             for name in names:
                 _EVENTS.labels(name).inc()
+        if isinstance(given, GatewayNews):
+            _WEBHOOK_SECONDS.observe(max(0, now_ms() - record.timestamp_ms) / 1000)
+        if tracing.on:
+            tracing.note({"splitroute.input": type(given).__name__, "splitroute.events": names})
         return Step(decision.state, decision.due_ms, outgoing)
 
     def resumed(self, record: Input, *, still_parked: bool) -> None:

@@ -12,4 +12,5 @@ STORE_SECONDS = Histogram(
     "How long Kafka took to confirm a webhook",
     buckets=(0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2, 4),
 )
+LAST_STORED = Gauge("splitroute_webhook_last_timestamp_seconds", "When this process last stored a webhook, or 0")
 BACKLOG = Gauge("splitroute_webhook_backlog_records", "Records waiting for their turn to be sent to Kafka")

@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from aiohttp import hdrs, web
 
+from splitroute_common import tracing
 from splitroute_common.clock import now_ms
 from splitroute_common.kafka.admin import TopicWatch
 from splitroute_common.kafka.producer import NotStored, Producer
@@ -66,9 +67,12 @@ class Receiver:
 
         intake = take_in(body, request.headers.get(_EVENT_ID, ""), received_ms, self._keyring)
         sent_at = time.monotonic()
-        for record in intake.records:
-            self._producer.send(record)
-        await self._producer.acknowledged()
+        # Razorpay sends no traceparent, and the signature would not cover one.
+        with tracing.span("POST webhook", "SERVER", parent=""):
+            for record in intake.records:
+                self._producer.send(record)
+            await self._producer.acknowledged()
+        metrics.LAST_STORED.set(received_ms / 1000)
         metrics.STORE_SECONDS.observe(time.monotonic() - sent_at)
         metrics.OUTCOMES[intake.outcome].inc()
         return answers.accepted(intake.event, intake.handled)

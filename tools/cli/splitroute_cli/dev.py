@@ -21,7 +21,7 @@ from splitroute_cli.dev_settings import local_settings, published
 from splitroute_cli.install import install
 from splitroute_cli.ports import require_free
 from splitroute_cli.services import SERVICES, service_named
-from splitroute_common import logs
+from splitroute_common import logs, tracing
 from splitroute_common.host import Host, Service
 from splitroute_common.settings import CannotStart, HostSettings, load
 from splitroute_stack.servers import servers
@@ -113,7 +113,8 @@ def _run_stack(port: int, data: Path, on_ready: OnReady, stand_ins: bool) -> Non
 
 
 async def _serve(services: list[Service], port: int) -> None:
-    await Host().run(services, "127.0.0.1", port)
+    with tracing.exporting("api-and-ingress"):
+        await Host().run(services, "127.0.0.1", port)
 
 
 class _Supervisor:

@@ -29,7 +29,7 @@ def serve(name: str) -> None:
 
     import uvloop
 
-    from splitroute_common import logs
+    from splitroute_common import logs, tracing
     from splitroute_common.host import Host
     from splitroute_common.settings import CannotStart, HostSettings, load
 
@@ -39,7 +39,8 @@ def serve(name: str) -> None:
     async def run() -> None:
         status = 0
         try:
-            await Host().run([service_named(name)], settings.host, settings.port)
+            with tracing.exporting(name):
+                await Host().run([service_named(name)], settings.host, settings.port)
         except Exception as error:
             status = 1
             logs.log.error("stopped", reason=str(error), exc_info=not isinstance(error, CannotStart))

@@ -68,6 +68,8 @@ class DurableAgent:
         self._host.ready[f"{service} has recovered its state"] = lambda: self._open
         _PARKED.labels(service).set_function(lambda: sum(shard.parked_keys for shard in self._shards.values()))
         _AWAITING.labels(service).set_function(lambda: sum(shard.awaits_upgrade for shard in self._shards.values()))
+        for counter in (_INPUTS, _REWINDS):
+            counter.labels(service)
         _OWNED.labels(service).set_function(lambda: len(self._shards))
         self._watch = TopicWatch(self._host, self._settings, service)
         work = self._host.spawn(self._run(self._watch))
@@ -141,7 +143,7 @@ class DurableAgent:
             return
         _INPUTS.labels(self._job.service).inc(len(records))
         try:
-            shard.apply([Input(r.key or b"", r.value, r.offset, r.timestamp) for r in records], now_ms())
+            shard.apply([Input(r.key or b"", r.value, r.offset, r.timestamp, r.headers) for r in records], now_ms())
         except Exception as error:  # Faust would log it and carry on
             shard.owned = False
             self._host.stop(error)

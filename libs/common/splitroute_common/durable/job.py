@@ -19,6 +19,7 @@ class Input(NamedTuple):
     value: bytes | None
     offset: int
     timestamp_ms: int
+    headers: Sequence[tuple[str, bytes]] = ()
 
 
 class Step(NamedTuple):

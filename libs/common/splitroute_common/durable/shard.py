@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from prometheus_client import Counter
 
+from splitroute_common import tracing
 from splitroute_common.alerts import to_ledger
 from splitroute_common.durable import parking
 from splitroute_common.durable.entries import CLAIM, POSITION, STATE, Entries
@@ -56,6 +57,7 @@ class Shard:
         self.next_offset = self.saved_position = saved.offset if saved else 0
         self.parked_keys = store.parked_count()
         store.rescan()
+        _FAULTS.labels(job.service)
 
     @property
     def unsaved(self) -> int:
@@ -66,10 +68,11 @@ class Shard:
 
         It stops before a record that needs a later release, and tries again whenever it is given that record again.
         """
+        apply_one = self._apply_in_span if tracing.on else self._apply
         for record in records:
             if record.offset == self.next_offset:
                 try:
-                    self._apply(record, now_ms)
+                    apply_one(record, now_ms)
                 except LaterRelease as reason:
                     if not self.awaits_upgrade:
                         log.warning("awaiting_upgrade", partition=self.partition, offset=record.offset, why=str(reason))
@@ -126,6 +129,11 @@ class Shard:
         unbroken = self.store.read_to + len(changes) == last_offset
         self.store.write(changes, last_offset if unbroken else None, now_ms)
         self._entries.end_save()
+
+    def _apply_in_span(self, record: Input, now_ms: int) -> None:
+        parent, key = tracing.parent_in(record.headers), record.key[:200].decode(errors="replace")
+        with tracing.span(f"process {self._job.source.name}", "CONSUMER", parent, key):
+            self._apply(record, now_ms)
 
     def _apply(self, record: Input, now_ms: int) -> None:
         before = self._entries.get(STATE + record.key)
@@ -191,6 +199,7 @@ class Shard:
         name = "input_parked" if job.parks else "input_set_aside"
         place = f"{job.source.name} partition {self.partition}, offset {record.offset}"
         _FAULTS.labels(job.service).inc()
+        tracing.note({"error.type": type(error).__name__}, failed=True)
         log.error(name, place=place, exc_info=error, **about(key))
         alert = Alert(
             id=f"{job.service}/{self.partition}/{at_offset}",

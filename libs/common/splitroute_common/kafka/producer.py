@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import confluent_kafka
 
+from splitroute_common import tracing
 from splitroute_common.host import Host
 from splitroute_common.kafka.config import client_config
 from splitroute_common.kafka.pacer import GATHER_S_MAX, Pacer
@@ -95,6 +96,8 @@ class Producer:
     def send(self, record: Outgoing) -> None:
         if self._uses_registry and record.topic.public and record.value:
             record = record._replace(value=in_confluent_framing(record.value))
+        if tracing.on:
+            record = _traced(record)
         self._gathering.records.append(record)
         self._has_records.set()
 
@@ -156,6 +159,15 @@ class Producer:
             await asyncio.sleep(wait_s)
             self._client.poll(0)
             wait_s = min(wait_s * 1.25, _REPORT_POLL_S_MAX)
+
+
+def _traced(record: Outgoing) -> Outgoing:
+    # A record of activity holds many orders' entries, and so belongs to no one trace.
+    if record.topic is topics.ACTIVITY or not (parent := tracing.current()):
+        return record
+    if record.topic is topics.INBOX:  # a request's order is known only once its body has been read
+        tracing.concerns(record.key.decode(errors="replace"))
+    return record._replace(headers={**(record.headers or {}), tracing.HEADER: parent})
 
 
 def _is_fatal(error: object) -> bool:

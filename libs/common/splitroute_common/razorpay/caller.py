@@ -1,14 +1,16 @@
 """Carries out the engine's calls: many orders' at once, one order's in turn, and each write at most once."""
 
 import asyncio
+import time
 from collections import deque
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import AbstractAsyncContextManager, suppress
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, get_args
 
-from prometheus_client import Counter, Gauge
+from prometheus_client import Counter, Gauge, Histogram
 
+from splitroute_common import tracing
 from splitroute_common.alerts import to_ledger
 from splitroute_common.clock import now_ms
 from splitroute_common.durable.agent import DurableAgent
@@ -38,6 +40,12 @@ CLAIM_KEPT_MS = HOUR_MS
 _WAITING_CALLS_MAX = 10_000
 _FINISH_TIMEOUT_S = 20
 _CALLS = Counter("splitroute_gateway_calls", "Calls for the engine, by outcome", ["call", "outcome"])
+_SECONDS = Histogram(
+    "splitroute_gateway_call_seconds",
+    "How long a call took, once its turn had come",
+    ["call"],
+    buckets=(0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30),
+)
 _PAUSED = Gauge("splitroute_lane_paused", "1 while an outage at Razorpay holds calls back", ["service"])
 
 
@@ -53,6 +61,7 @@ class _Waiting(NamedTuple):
     shard: Shard
     offset: int
     call: Call
+    trace: str
 
 
 def result_of(call: Call, outcome: Outcome = "done", error: str = "", **learnt: Any) -> CallResult:
@@ -118,6 +127,10 @@ class Caller(Job):
         self._calling = 0
         self._finishing = False
         _PAUSED.labels(self.service).set_function(lambda: self._lane.paused)
+        for call_type in handlers:  # `increase` would miss a series' first count
+            _SECONDS.labels(call_type.__name__)
+            for outcome in (*get_args(Outcome), "paused"):
+                _CALLS.labels(call_type.__name__, outcome)
 
     def running(self) -> AbstractAsyncContextManager[None]:
         return self._agent.running()
@@ -129,7 +142,7 @@ class Caller(Job):
         if record.key not in self._queues:
             self._queues[record.key] = deque()
             self._host.spawn(self._work_through(key))
-        self._queues[record.key].append(_Waiting(shard, record.offset, call))
+        self._queues[record.key].append(_Waiting(shard, record.offset, call, tracing.current()))
         return Step()
 
     async def wait_for_room(self) -> None:
@@ -147,19 +160,24 @@ class Caller(Job):
     async def _work_through(self, key: str) -> None:
         queue = self._queues[key.encode()]
         while queue:
-            shard, offset, call = queue.popleft()
-            result = await self._carry_out(shard, offset, key, call) if shard.owned else None
-            self._waiting -= 1
-            if result is None:
-                continue  # left for the partition's next owner
-            self._producer.send(Outgoing(topics.INBOX, key.encode(), encode(result)))
-            shard.release(offset)
-            _CALLS.labels(type(call).__name__, "paused" if result.paused else result.outcome).inc()
-            if result.outcome != "done" and not result.paused:
-                log.warning(
-                    "call_failed", call=type(call).__name__, outcome=result.outcome, error=result.error, **about(key)
-                )
+            shard, offset, call, trace = queue.popleft()
+            with tracing.span(type(call).__name__, "CLIENT", trace, key):
+                result = await self._carry_out(shard, offset, key, call) if shard.owned else None
+                self._waiting -= 1
+                if result is not None:  # otherwise it is left for the partition's next owner
+                    self._answer(key, call, result)
+                    shard.release(offset)
         del self._queues[key.encode()]
+
+    def _answer(self, key: str, call: Call, result: CallResult) -> None:
+        self._producer.send(Outgoing(topics.INBOX, key.encode(), encode(result)))
+        outcome = "paused" if result.paused else result.outcome
+        failed = outcome not in ("done", "paused")
+        _CALLS.labels(type(call).__name__, outcome).inc()
+        if tracing.on:
+            tracing.note({"splitroute.outcome": outcome}, failed=failed)
+        if failed:
+            log.warning("call_failed", call=type(call).__name__, outcome=outcome, error=result.error, **about(key))
 
     async def _carry_out(self, shard: Shard, offset: int, key: str, call: Call) -> CallResult | None:
         handler, deadline_ms = self._handlers[type(call)], call.dispatch.deadline_ms
@@ -181,7 +199,9 @@ class Caller(Job):
                 return _paused(call)
             if held_back:
                 return held_back
+            began = time.monotonic()
             result, failure = await attempt(handler, key, call)
+            _SECONDS.labels(type(call).__name__).observe(time.monotonic() - began)
             was_out = self._lane.paused
             self._lane.report(failure)
             if was_out and not self._lane.paused:

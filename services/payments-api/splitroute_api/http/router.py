@@ -18,6 +18,7 @@ from splitroute_api.http.answers import refused, success
 from splitroute_api.http.call import Call
 from splitroute_api.queries import DATABASE_FAILURES
 from splitroute_api.refusal import Refusal
+from splitroute_common import tracing
 from splitroute_common.logs import about, log
 
 # Returns the JSON of the answer's `data`, or a whole response of any other kind, or raises a Refusal.
@@ -87,7 +88,7 @@ class Router:
             observe_seconds(time.monotonic() - started)
             return response
 
-        return handle
+        return _traced(method, template, handle) if tracing.on else handle
 
     async def _unmatched(self, request: web.Request) -> web.Response:
         allowed: set[str] = set()
@@ -107,6 +108,21 @@ class Router:
 
 
 ROUTER = web.AppKey("router", Router)
+
+
+def _traced(method: str, template: str, handler: Handler) -> Handler:
+    async def handle(request: web.Request) -> web.StreamResponse:
+        with tracing.span(f"{method} {template}", "SERVER", request.headers.get(tracing.HEADER, "")):
+            response = await handler(request)
+            facts = {
+                "http.request.method": method,
+                "http.route": template,
+                "http.response.status_code": response.status,
+            }
+            tracing.note(facts, failed=response.status >= 500)
+            return response
+
+    return handle
 
 
 def _forbidden(access: Access, principal: Principal) -> Refusal:

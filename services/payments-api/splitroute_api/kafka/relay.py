@@ -7,6 +7,7 @@ from splitroute_api import metrics
 from splitroute_api.kafka.feed import READER_CONFIG, Feed, Fetched
 from splitroute_api.kafka.translator import Translator, refused
 from splitroute_api.refusal import Refusal
+from splitroute_common import tracing
 from splitroute_common.host import Host
 from splitroute_common.kafka.admin import TopicWatch
 from splitroute_common.kafka.pacer import Pacer
@@ -52,7 +53,8 @@ class Relay:
         translator = self._new_translator()
         for number, record in enumerate(fetched.records, 1):
             place = f"partition {record.partition()}, offset {record.offset()}"
-            self._producer.send(await translator.translate(record.key() or b"", record.value(), place))
+            with tracing.span("process platform-commands", "CONSUMER", tracing.parent_in(record.headers())):
+                self._producer.send(await translator.translate(record.key() or b"", record.value(), place))
             if number % _RECORDS_PER_TURN == 0:
                 await asyncio.sleep(0)
         await self._producer.acknowledged()

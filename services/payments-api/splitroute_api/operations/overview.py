@@ -13,19 +13,10 @@ from splitroute_api.operations import attention
 from splitroute_api.operations.parameters import number, shown
 from splitroute_common.database import Database
 from splitroute_common.rupees import IST
+from splitroute_schemas.flows import FLOWS
 
 COUNTED = {"order_placed": "orders", "order_adopted": "orders", "order_canceled": "canceled"}
-SUMMED = {
-    "payment_captured": "captured_paise",
-    "duplicate_capture": "captured_paise",
-    "late_capture_on_canceled_order": "captured_paise",
-    "payment_amount_mismatch": "captured_paise",
-    "payment_already_refunded": "captured_paise",
-    "transfer_released": "released_paise",
-    "refund_processed": "refunded_paise",
-    "admin_manual_refund": "refunded_paise",
-    "wallet_refund_fallback": "refunded_paise",
-}
+SUMMED = {name: f"{flow}_paise" for name, flow in FLOWS.items()}
 
 _DAYS = """
 SELECT day, name, sum(count)::bigint, sum(amount_paise)::bigint FROM daily_events

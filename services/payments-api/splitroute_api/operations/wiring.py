@@ -9,6 +9,7 @@ from splitroute_api.engine import Engine
 from splitroute_api.http.router import Router
 from splitroute_api.live import LiveEditor
 from splitroute_api.operations.backlog import Backlogs
+from splitroute_api.operations.gauges import LaneGauges
 from splitroute_api.operations.health import Health
 from splitroute_api.operations.lanes import Lanes
 from splitroute_api.operations.orders import OrderPages
@@ -27,12 +28,13 @@ from splitroute_common.kafka.admin import TopicWatch
 from splitroute_common.keyring import Keyring
 from splitroute_common.logs import log
 from splitroute_common.personal import PersonalData
+from splitroute_common.readings import ReadingSettings
 from splitroute_common.settings import EncryptionSettings, KafkaSettings, load
 
 _DIGEST_EVERY_S = 60
 
 
-class OperationsSettings(KafkaSettings, EncryptionSettings):
+class OperationsSettings(KafkaSettings, EncryptionSettings, ReadingSettings):
     health_check_every_s: int = Field(300, ge=0)
 
 
@@ -58,6 +60,7 @@ def add_operations(
         health,
     ):
         routes.add_to(router)
+    LaneGauges(database, lanes.backlogs, live).start(host, settings.metrics_every_s)
     host.spawn(_digest_contacts(personal))
     if settings.health_check_every_s:
         host.spawn(health.run(settings.health_check_every_s))

@@ -1,0 +1,1 @@
+"""The dashboards, alert rules, runbooks and traces."""

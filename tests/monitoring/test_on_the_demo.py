@@ -1,0 +1,220 @@
+"""The dashboards, rules and traces against the running demo, with a real Prometheus and an OTLP receiver."""
+
+import json
+import re
+import secrets
+from collections import defaultdict
+from contextlib import asynccontextmanager
+from types import SimpleNamespace
+
+import aiohttp
+import pytest
+import uvloop
+
+from integration.client import Client, order_body
+from integration.kafka import read_topic
+from integration.waiting import eventually
+from monitoring.collector import collecting
+from monitoring.demo import NAMESPACE, Demo, Prometheus
+from monitoring.shipped import BOARDS, QUERIES, RULES, WATCHED_SERVICES
+from splitroute_cli.demo.run import API_KEY
+from splitroute_cli.demo.shift import CUSTOMER, DRIVERS, REFERENCE, RESTAURANTS
+from splitroute_common.settings import KafkaSettings
+from splitroute_engine.decide import INPUT_TYPES, decide
+from splitroute_schemas import topics
+from splitroute_schemas.codec import Decoder, encode
+from splitroute_schemas.events import PaymentEvent
+
+pytestmark = [pytest.mark.slow, pytest.mark.timeout(900)]
+
+TRACED, HELD, CREDITED = "order-traced", "order-held", "order-credited"
+TRACE_ID, CALLERS_SPAN = secrets.token_hex(16), secrets.token_hex(8)
+
+_LABELS = {
+    *("__name__", "instance", "job", "namespace", "service", "exported_service", "le"),
+    *("account", "age", "flow", "kind", "lane", "name", "reading", "side"),
+    *("call", "channel", "code", "method", "outcome", "route", "status"),
+}
+
+
+@asynccontextmanager
+async def client_of(demo, headers=None):
+    async with aiohttp.ClientSession(headers=headers) as http:
+        yield Client(http, demo.url, demo.url, API_KEY)
+
+
+async def play(demo, prometheus):
+    """After the first scrape, so that counters are seen to rise. It leaves a hold and a wallet credit waiting."""
+    await eventually(
+        lambda: prometheus.query("splitroute_ready == 1"), lambda ready: len(ready) == len(WATCHED_SERVICES)
+    )
+    async with client_of(demo) as client:
+        await client.call("PUT", f"orders/{TRACED}", order_body() | {"customer": CUSTOMER})
+        checkout = await client.call("POST", "payment/create-order", {"order_id": TRACED})
+        await client.pay(checkout["razorpay_order_id"])
+        await client.call("POST", f"orders/{TRACED}/accept")
+        async with client_of(demo, {"traceparent": f"00-{TRACE_ID}-{CALLERS_SPAN}-01"}) as traced:
+            await traced.call("POST", f"orders/{TRACED}/assign-driver", {"driver_id": "d1"})
+        await client.deliver(TRACED)
+        await client.pay(await client.check_out(HELD))
+        await client.call("POST", f"orders/{HELD}/accept")
+        await client.pay(await client.check_out(CREDITED, REFERENCE | {"wallet": 1000}))
+        await client.call("POST", f"orders/{CREDITED}/reject", {"reason": "Out of stock"})
+        await client.get(f"orders/{CREDITED}", lambda order: order["payment_status"] == "refunded")
+        assert (await client.request("GET", f"no-such-route/{HELD}"))[0] == 404
+        payment_id = (await client.get(f"orders/{TRACED}"))["razorpay_payment_id"]
+        await client.simulator("POST", f"payments/{payment_id}/dispute", {})
+    await eventually(lambda: prometheus.query('splitroute_attention_open{name="payment_disputed"}'))
+
+
+@pytest.fixture(scope="module")
+def running(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("monitoring")
+    with collecting() as collector:
+        demo, prometheus = Demo(folder, collector.url), None
+        try:
+            demo.start()
+            demo.wait_for_log("stays up", 600)
+            prometheus = Prometheus(folder, demo)
+            prometheus.start()
+            prometheus.wait_for_log("Server is ready to receive web requests", 60)
+            uvloop.run(play(demo, prometheus))
+            yield SimpleNamespace(demo=demo, prometheus=prometheus, collector=collector)
+        finally:
+            if prometheus:
+                prometheus.stop()
+            demo.stop(120)
+
+
+async def without_data(prometheus, queries):
+    return [place for place, query in queries.items() if not await prometheus.query(query)]
+
+
+async def test_every_panels_query_has_data(running):
+    await eventually(lambda: without_data(running.prometheus, QUERIES), lambda empty: not empty, 30)
+
+
+async def test_the_namespace_variable_finds_the_installation(running):
+    for board in BOARDS.values():
+        metric, label = re.fullmatch(r"label_values\((\w+), (\w+)\)", board["templating"]["list"][1]["query"]).groups()
+        assert await running.prometheus.ask(f"label/{label}/values", **{"match[]": metric}) == [NAMESPACE]
+
+
+async def test_the_money_panels_show_what_the_gateway_has_in_rupees(running):
+    async def shown(title):
+        [query] = [query for place, query in QUERIES.items() if place.startswith(f"money: {title} A")][:1]
+        return {
+            labels.get("flow") or labels.get("kind") or "": v for labels, v in await running.prometheus.query(query)
+        }
+
+    async with client_of(running.demo) as client:
+        records = await client.records()
+    totals = await running.prometheus.query("max by (flow) (splitroute_books_flow_paise)")
+    net_paise = {True: 0, False: 0}
+    for transfer in records["transfers"]:
+        net_paise[transfer["on_hold"]] += transfer["amount"] - transfer["amount_reversed"]
+
+    assert {labels["flow"]: paise for labels, paise in totals} == {
+        "captured": sum(payment["amount"] for payment in records["payments"]),
+        "released": net_paise[False],
+        "refunded": sum(refund["amount"] for refund in records["refunds"]),
+    }
+    assert await shown("On hold") == {"": net_paise[True] / 100} == {"": 455}
+    assert {kind: count for kind, count in (await shown("Waiting")).items() if count} == {"hold": 1, "wallet_credit": 1}
+
+
+async def test_every_series_that_a_rule_reads_exists(running):
+    selectors = {found for rule in RULES for found in re.findall(r"splitroute_\w+(?:\{.*?\})?", rule["expr"])}
+    # An item's name has a series only while one is open. Another test checks those names against the code.
+    selectors = {re.sub(r'\{name=~".*"\}', "", selector) for selector in selectors}
+    # So has a kind of finding, and these books agree.
+    selectors.remove(findings := "splitroute_reconciliation_open_findings")
+    ledger_port = running.demo.environments()["ledger"]["SPLITROUTE_PORT"]
+    async with aiohttp.request("GET", f"http://127.0.0.1:{ledger_port}/metrics") as response:
+        assert f"# TYPE {findings} gauge" in await response.text()
+
+    assert await without_data(running.prometheus, {selector: selector for selector in sorted(selectors)}) == []
+
+
+async def test_the_rules_evaluate_and_find_a_healthy_installation_healthy(running):
+    loaded = [rule for group in (await running.prometheus.ask("rules"))["groups"] for rule in group["rules"]]
+
+    assert {rule["name"]: rule["health"] for rule in loaded} == {rule["alert"]: "ok" for rule in RULES}
+    # That one is pending until a new installation's first daily run.
+    assert {rule["name"] for rule in loaded if rule["state"] != "inactive"} <= {"SplitrouteReconciliationNeverRan"}
+
+
+async def test_no_label_holds_an_id(running):
+    async with client_of(running.demo) as client:
+        gateway_ids = set(re.findall(r'"id": "(\w+)"', json.dumps(await client.records())))
+    ids = {TRACED, HELD, CREDITED, "c1", *RESTAURANTS, *DRIVERS, *(f"demo-{n}" for n in range(1, 13)), *gateway_ids}
+    scraped = await running.prometheus.ask("series", **{"match[]": '{job!=""}'})
+
+    assert len(gateway_ids) > 50
+    assert {series["service"] for series in scraped} == set(WATCHED_SERVICES)
+    assert {
+        word for series in scraped for value in series.values() for word in re.findall(r"[\w-]+", value)
+    } & ids == set()
+    # A new label must be added here, by someone who has checked that its values are few.
+    ours = [series for series in scraped if series["__name__"].startswith("splitroute_")]
+    assert {label for series in ours for label in series} - _LABELS == set()
+
+
+async def test_a_callers_trace_runs_through_the_engine_and_an_agent_to_the_books(running):
+    async def chains():
+        spans = {span.id: span for span in running.collector.spans if span.trace_id == TRACE_ID}
+
+        def chain(span_id):
+            span = spans.get(span_id)
+            return (*chain(span.parent_id), f"{span.service}: {span.name}") if span else (span_id,)
+
+        return {chain(span_id) for span_id in spans}
+
+    [route] = {span.name for span in running.collector.spans if span.name.endswith("/assign-driver")}
+    there_and_back = (
+        CALLERS_SPAN,
+        f"api-and-ingress: {route}",
+        "split-engine: process inbox",
+        "transfer-agent: process transfer-commands",
+        "transfer-agent: CreateTransfer",
+        "split-engine: process inbox",
+        "ledger: store payment-events",
+    )
+    await eventually(chains, lambda found: there_and_back in found, 30)
+    in_trace = [span for span in running.collector.spans if span.trace_id == TRACE_ID]
+    assert {span.attributes["splitroute.order_id"] for span in in_trace} == {TRACED}
+
+
+def test_an_orders_id_finds_its_webhooks_and_every_service_that_it_touched(running):
+    spans = [span for span in running.collector.spans if span.attributes.get("splitroute.order_id") == CREDITED]
+
+    assert {span.service for span in spans} == {"api-and-ingress", *WATCHED_SERVICES} - {
+        "payments-api",
+        "webhook-ingress",
+    }
+    assert {"POST webhook", "CreateRefund"} <= {span.name for span in spans}
+
+
+def test_no_trace_holds_personal_data(running):
+    sent = b"".join(running.collector.bodies).decode(errors="replace")
+
+    assert TRACED in sent
+    assert [text for text in (*CUSTOMER.values(), *DRIVERS.values(), "@example.com", "Bearer") if text in sent] == []
+    assert not re.search(r"[A-Z]{5}\d{4}[A-Z]", sent)
+
+
+def test_an_untraced_replay_gives_the_values_that_the_traced_engine_wrote(running):
+    env = running.demo.environments()["split-engine"]
+    names = ("kafka_bootstrap_servers", "partitions")
+    settings = KafkaSettings(**{name: env[f"SPLITROUTE_{name.upper()}"] for name in names})
+    written = read_topic(settings, topics.PAYMENT_EVENTS)
+    inputs, states, replayed = Decoder(*INPUT_TYPES), defaultdict(bytes), set()
+    for message in read_topic(settings, topics.INBOX):
+        key = message.key().decode()
+        decision = decide(key, states[key], inputs.decode(message.value()), message.timestamp()[1])
+        states[key] = states[key] if decision.state is None else decision.state
+        replayed |= {encode(output) for output in decision.outputs if isinstance(output, PaymentEvent)}
+
+    assert len(written) > 100
+    assert all(dict(message.headers())["traceparent"] for message in written)
+    assert {message.value() for message in written} <= replayed
