@@ -6,14 +6,10 @@ from pathlib import Path
 import yaml
 
 from dashboards import FOLDER
-from splitroute_cli.services import SERVICES
 
 ROOT = Path(__file__).parents[2]
 RULE_FILE = ROOT / "deploy/helm/splitroute/files/alerts.yaml"
 RULE_TEST_FILE = ROOT / "deploy/monitoring/alerts_test.yaml"
-
-# An installation may do without the console.
-WATCHED_SERVICES = [service for service in SERVICES if service != "console"]
 
 RULES = [rule for group in yaml.safe_load(RULE_FILE.read_text())["groups"] for rule in group["rules"]]
 BOARDS = {path.stem: json.loads(path.read_text()) for path in sorted(FOLDER.glob("*.json"))}

@@ -8,9 +8,10 @@ import pytest
 import yaml
 
 from dashboards import FOLDER, files
-from monitoring.shipped import BOARDS, QUERIES, ROOT, RULE_TEST_FILE, RULES, WATCHED_SERVICES
+from monitoring.shipped import BOARDS, QUERIES, ROOT, RULE_TEST_FILE, RULES
 from splitroute_api.operations.health import EXAMINED, Thresholds
 from splitroute_api.operations.kinds import KINDS
+from splitroute_cli.services import PIPELINE
 
 RUNBOOKS = (ROOT / "docs/runbooks.md").read_text()
 EXPRESSIONS = {rule["alert"]: rule["expr"] for rule in RULES}
@@ -73,7 +74,7 @@ def test_the_rules_use_the_health_checks_lanes_and_limits_and_know_every_service
     assert EXPRESSIONS["SplitrouteLaneStalled"].endswith(f">= {limits.age_s}\n")
     assert EXPRESSIONS["SplitrouteFailuresPileUp"].endswith(f"{lanes}}})) >= {limits.failures}\n")
     assert lanes in EXPRESSIONS["SplitrouteLaneFailing"]
-    assert re.findall(r'"service", "([a-z-]+)"', EXPRESSIONS["SplitrouteServiceAbsent"]) == WATCHED_SERVICES
+    assert re.findall(r'"service", "([a-z-]+)"', EXPRESSIONS["SplitrouteServiceAbsent"]) == list(PIPELINE)
 
 
 def test_every_alert_that_the_product_raises_has_a_remedy():

@@ -16,9 +16,10 @@ from integration.kafka import read_topic
 from integration.waiting import eventually
 from monitoring.collector import collecting
 from monitoring.demo import NAMESPACE, Demo, Prometheus
-from monitoring.shipped import BOARDS, QUERIES, RULES, WATCHED_SERVICES
+from monitoring.shipped import BOARDS, QUERIES, RULES
 from splitroute_cli.demo.run import API_KEY
 from splitroute_cli.demo.shift import CUSTOMER, DRIVERS, REFERENCE, RESTAURANTS
+from splitroute_cli.services import PIPELINE
 from splitroute_common.settings import KafkaSettings
 from splitroute_engine.decide import INPUT_TYPES, decide
 from splitroute_schemas import topics
@@ -45,9 +46,7 @@ async def client_of(demo, headers=None):
 
 async def play(demo, prometheus):
     """After the first scrape, so that counters are seen to rise. It leaves a hold and a wallet credit waiting."""
-    await eventually(
-        lambda: prometheus.query("splitroute_ready == 1"), lambda ready: len(ready) == len(WATCHED_SERVICES)
-    )
+    await eventually(lambda: prometheus.query("splitroute_ready == 1"), lambda ready: len(ready) == len(PIPELINE))
     async with client_of(demo) as client:
         await client.call("PUT", f"orders/{TRACED}", order_body() | {"customer": CUSTOMER})
         checkout = await client.call("POST", "payment/create-order", {"order_id": TRACED})
@@ -151,7 +150,7 @@ async def test_no_label_holds_an_id(running):
     scraped = await running.prometheus.ask("series", **{"match[]": '{job!=""}'})
 
     assert len(gateway_ids) > 50
-    assert {series["service"] for series in scraped} == set(WATCHED_SERVICES)
+    assert {series["service"] for series in scraped} == set(PIPELINE)
     assert {
         word for series in scraped for value in series.values() for word in re.findall(r"[\w-]+", value)
     } & ids == set()
@@ -188,7 +187,7 @@ async def test_a_callers_trace_runs_through_the_engine_and_an_agent_to_the_books
 def test_an_orders_id_finds_its_webhooks_and_every_service_that_it_touched(running):
     spans = [span for span in running.collector.spans if span.attributes.get("splitroute.order_id") == CREDITED]
 
-    assert {span.service for span in spans} == {"api-and-ingress", *WATCHED_SERVICES} - {
+    assert {span.service for span in spans} == {"api-and-ingress", *PIPELINE} - {
         "payments-api",
         "webhook-ingress",
     }

@@ -112,7 +112,7 @@ def board(name: str, about: str, window: str, rows: Mapping[str, Sequence[Panel]
             builder.with_panel(panel)
     built = builder.build()
     for link in built.links or ():
-        link.placement = None  # the SDK's default hides it in a menu
+        link.placement = None  # type: ignore[assignment]  # the SDK's default hides it in a menu
     for number, placed in enumerate(built.panels or (), 1):
         placed.id_val = number
     return built
