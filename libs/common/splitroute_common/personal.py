@@ -110,3 +110,8 @@ class PersonalData:
 
     def _digests(self, data: Private) -> tuple[str, str]:
         return self.phone_digest(getattr(data, "phone", "")), self.email_digest(getattr(data, "email", ""))
+
+    async def load_many(self, references: list[str], data_type: type[T]) -> dict[str, T]:
+        statement = "SELECT reference, sealed FROM personal_data WHERE reference = ANY($1::text[])"
+        rows, unseal = await self._database.fetch(statement, references), self._keyring.open
+        return {name: msgspec.json.decode(unseal(sealed, name), type=data_type) for name, sealed in rows}

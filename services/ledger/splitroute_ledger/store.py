@@ -12,6 +12,7 @@ from splitroute_ledger.alerts import raised_by, store_alerts
 from splitroute_ledger.batch import Batch, Fetched, rejection, sort_out
 from splitroute_ledger.books import book
 from splitroute_ledger.matching import Kept, match
+from splitroute_ledger.payouts import store_payouts_and_disputes
 from splitroute_ledger.positions import Partition, advance_positions
 from splitroute_ledger.postgres import Postgres, Unstorable
 from splitroute_ledger.settlements import store_settlements
@@ -47,6 +48,7 @@ class Store:
                 booked = await book(connection, batch.events)
                 alerts = await store_alerts(connection, batch.alerts + raised_by(booked))
                 await store_activity(connection, batch.activity)
+                await store_payouts_and_disputes(connection, booked.agreed)
                 await store_settlements(connection, batch.strays)
                 matched = await match(connection, booked.agreed, batch.strays)
         positions.update(reached)

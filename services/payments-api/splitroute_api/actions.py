@@ -3,25 +3,29 @@
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
-from splitroute_api.bodies import fields, milestones
+from splitroute_api import stamping
+from splitroute_api.bodies import additions, fields, milestones
 from splitroute_api.bodies.decoding import decode
 from splitroute_api.bodies.order import ORDER, contacts_of, terms_of
 from splitroute_api.live import LiveEditor
-from splitroute_api.refusal import invalid
+from splitroute_api.lookup import standing_of
+from splitroute_api.refusal import Refusal, invalid
+from splitroute_common.clock import now_ms
 from splitroute_common.personal import Contacts
-from splitroute_schemas import commands
+from splitroute_schemas import commands, finance
 from splitroute_schemas.commands import Caller, Canceler, Command, Standing
-from splitroute_schemas.events import PayeeKind
+from splitroute_schemas.events import PayeeAccount, PayeeKind
 from splitroute_schemas.policy import OrderPolicy
 
 CREDIT_ID_CHARACTERS_MAX = 200
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Asked:
     """One request, and what its way of arriving lends to the action. `keep_contacts` gives their reference.
 
     `by` and `driver_id` are what the caller's token says, and outrank the body.
+    `actor` names the caller in events, and `limit_paise` is the most that it may give away on one order.
     """
 
     order_id: str
@@ -29,21 +33,26 @@ class Asked:
     caller: Caller
     policy: OrderPolicy
     live: LiveEditor
-    standing: Callable[[PayeeKind, str], Awaitable[Standing]]
+    payee: Callable[[PayeeKind, str], Awaitable[PayeeAccount]]
     keep_contacts: Callable[[str, Contacts], Awaitable[str]]
     by: Canceler | None = None
     driver_id: str = ""
+    actor: str = "platform"
+    idempotency_key: str = ""
+    limit_paise: int | None = None
+
+    async def standing(self, kind: PayeeKind, payee_id: str) -> Standing:
+        return standing_of(await self.payee(kind, payee_id))
 
 
 async def _place(asked: Asked) -> Command:
     body = decode(asked.body, ORDER)
     terms, contacts = terms_of(asked.order_id, body), contacts_of(body)
-    slabs = asked.live.fee_slabs(terms.zone) if body.amounts.handling_fee is None else None
-    await asked.standing("restaurant", terms.restaurant_id)  # refuses an unknown one
+    restaurant = await asked.payee("restaurant", terms.restaurant_id)
+    command = stamping.placing(asked.caller, terms, body, restaurant, asked.live, asked.policy, now_ms())
     if contacts is not None:
         terms.contacts_ref = await asked.keep_contacts(asked.order_id, contacts)
-    policy = asked.live.order_policy(asked.policy)
-    return commands.PlaceOrder(caller=asked.caller, terms=terms, policy=policy, fee_slabs=slabs)
+    return command
 
 
 async def _accept(asked: Asked) -> Command:
@@ -58,7 +67,10 @@ async def _reject(asked: Asked) -> Command:
 async def _cancel(asked: Asked) -> Command:
     body = decode(asked.body, milestones.CANCEL)
     by = asked.by or fields.choice(fields.required(body.by, "by"), milestones.CANCELERS, "by")
-    return commands.Cancel(caller=asked.caller, by=by, reason=fields.reason(body.reason))
+    if body.charge_paise and asked.by not in (None, "admin"):
+        raise Refusal(403, "FORBIDDEN", "Only the platform and its staff can set a charge", "charge_paise")
+    reason, charge_paise = fields.reason(body.reason), body.charge_paise or 0
+    return commands.Cancel(caller=asked.caller, by=by, reason=reason, charge_paise=charge_paise)
 
 
 async def _assign_driver(asked: Asked) -> Command:
@@ -96,6 +108,49 @@ async def _report_restaurant_closed(asked: Asked) -> Command:
     return report
 
 
+async def _refund_part(asked: Asked) -> Command:
+    body = decode(asked.body, additions.REFUND)
+    return finance.RefundPart(
+        caller=asked.caller,
+        idempotency_key=asked.idempotency_key,
+        amount_paise=additions.amount(body.amount_paise),
+        borne_by=additions.bearer(body.borne_by),
+        reason=fields.reason(body.reason),
+        by=asked.actor,
+        limit_paise=asked.limit_paise,
+    )
+
+
+async def _compensate(asked: Asked) -> Command:
+    body = decode(asked.body, additions.COMPENSATION)
+    command = finance.Compensate(
+        caller=asked.caller,
+        idempotency_key=asked.idempotency_key,
+        to=fields.choice(body.to, additions.PAYEE_KINDS, "to"),
+        driver_id=fields.optional_identifier(body.driver_id, "driver_id"),
+        amount_paise=additions.amount(body.amount_paise),
+        borne_by=fields.choice(body.borne_by or "platform", additions.COMPENSATION_BEARERS, "borne_by"),
+        reason=fields.reason(body.reason),
+        by=asked.actor,
+        limit_paise=asked.limit_paise,
+    )
+    if command.to == "restaurant" and command.driver_id:
+        raise invalid("driver_id", "is only for a compensation to a driver")
+    if command.to == command.borne_by:
+        raise invalid("borne_by", "must be platform, since a restaurant cannot compensate itself")
+    return command
+
+
+async def _add_tip(asked: Asked) -> Command:
+    body = decode(asked.body, additions.TIP)
+    return finance.AddTip(
+        caller=asked.caller,
+        idempotency_key=asked.idempotency_key,
+        amount_paise=additions.amount(body.amount_paise),
+        wallet=fields.choice(body.wallet, additions.WALLETS, "wallet") if body.wallet else None,
+    )
+
+
 ACTIONS: dict[str, Callable[[Asked], Awaitable[Command]]] = {
     "place": _place,
     "accept": _accept,
@@ -107,4 +162,7 @@ ACTIONS: dict[str, Callable[[Asked], Awaitable[Command]]] = {
     "wallet-debit/confirm": _confirm_wallet_debit,
     "wallet-credits/confirm": _confirm_wallet_credit,
     "report-restaurant-closed": _report_restaurant_closed,
+    "refunds": _refund_part,
+    "compensations": _compensate,
+    "tips": _add_tip,
 }

@@ -7,6 +7,7 @@ from splitroute_api.access.gatehouse import Gatehouse
 from splitroute_api.access.parties import Parties
 from splitroute_api.approvals.bank_changes import BankChanges
 from splitroute_api.engine import Engine
+from splitroute_api.finance.wiring import add_finance
 from splitroute_api.history import History
 from splitroute_api.kafka.relay import Relay
 from splitroute_api.kafka.translator import Translator
@@ -51,9 +52,11 @@ async def service(host: Host) -> AsyncIterator[None]:
         router, audit, approvals = gatehouse.router, gatehouse.audit, gatehouse.approvals
         banks = BankChanges(engine, payees, database, gatehouse.second_person, audit)
 
-        OrderRoutes(engine, payees, personal, History(host, database), policy, live, parties, audit).add_to(router)
+        orders = OrderRoutes(engine, payees, personal, History(host, database), policy, live, parties, audit)
+        orders.add_to(router)
+        add_finance(host, gatehouse, database, orders, settings)
         CheckoutRoutes(engine, payees, database, settings, parties).add_to(router)
-        payee_routes = PayeeRoutes(engine, payees, personal, settings.payee_policy(), banks, audit)
+        payee_routes = PayeeRoutes(engine, payees, personal, settings.payee_policy(), banks, audit, database)
         payee_routes.add_to(router)
         CorrectionRoutes(payee_routes, audit).add_to(router)
         AdoptionRoutes(engine, payees, personal, database, policy, live).add_to(router)

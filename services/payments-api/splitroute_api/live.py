@@ -12,6 +12,7 @@ from splitroute_common.settings import KafkaSettings
 from splitroute_schemas import topics
 from splitroute_schemas.codec import encode
 from splitroute_schemas.policy import AnswerTimes, FeeSlabs, Gate, OrderPolicy, Setting, Slab
+from splitroute_schemas.rules import RuleBook, RuleKind
 
 CHANGE_WAIT_S = 4.0
 
@@ -26,6 +27,7 @@ class LiveEditor(LiveSettings):
         self._watch = watch
         self._producer = Producer(host, settings, timeout_s=3)
         self._awaited: dict[asyncio.Event, Setting] = {}
+        self.rule_kinds: set[RuleKind] = set()  # so that an order pays nothing for rules that were never set
         self.listeners.append(self._read_back)
 
     def confirmation(self) -> Gate:
@@ -60,6 +62,8 @@ class LiveEditor(LiveSettings):
             del self._awaited[read_back]
 
     def _read_back(self, setting: Setting) -> None:
+        if isinstance(setting, RuleBook):
+            self.rule_kinds.add(setting.kind)
         for read_back, awaited in self._awaited.items():
             if awaited == setting:
                 read_back.set()

@@ -15,6 +15,17 @@ REMEMBERED_ORDERS_MAX = 50_000
 _ATTEMPTS_MAX = 3
 
 
+def standing_of(account: PayeeAccount) -> Standing:
+    return Standing(
+        payee_id=account.id,
+        version=account.version,
+        account_id=account.razorpay_account_id,
+        active=account.status == "active",
+        available=account.approved and account.open,
+        in_debt=account.in_debt,
+    )
+
+
 class Payees:
     def __init__(self, engine: Engine, directory: PayeeDirectory) -> None:
         self._engine = engine
@@ -35,22 +46,23 @@ class Payees:
             raise Refusal(503, "NOT_READY", "The payees are still being read: repeat the request")
         return self._directory.every()
 
+    def exists(self, key: str) -> bool:
+        """For checking many at once, without asking the engine about each."""
+        self.every()  # refuses until the directory is whole
+        return self.known(key) is not None
+
     async def standing(self, kind: PayeeKind, payee_id: str, deadline: float | None = None) -> Standing:
-        """Of a payee that a command names, so an unknown one is a fault in that field."""
+        return standing_of(await self.named(kind, payee_id, deadline))
+
+    async def named(self, kind: PayeeKind, payee_id: str, deadline: float | None = None) -> PayeeAccount:
+        """A payee that a command names, so an unknown one is a fault in that field."""
         try:
-            account = await self.find(payee_key(kind, payee_id), deadline)
+            return await self.find(payee_key(kind, payee_id), deadline)
         except Refusal as refusal:
             if refusal.status != 404:
                 raise
             message = f"There is no such {kind}: create it with PUT /api/v1/{kind}s/{{id}}"
             raise Refusal(422, "PAYEE_NOT_FOUND", message, f"{kind}_id") from None
-        return Standing(
-            payee_id=account.id,
-            version=account.version,
-            account_id=account.razorpay_account_id,
-            active=account.status == "active",
-            available=account.approved and account.open,
-        )
 
     def learn(self, reply: Reply) -> PayeeAccount:
         if (account := accepted(reply).payee) is None:

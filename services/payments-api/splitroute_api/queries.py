@@ -28,6 +28,16 @@ FROM snapshots s
 WHERE s.key = ANY($1::text[])
 """
 
+# A balance is in the payee's favour.
+PAYEE_BALANCE = """
+SELECT coalesce(sum(credit_paise - debit_paise) FILTER (WHERE account <> 'payouts_in_transit'), 0)::bigint
+        AS balance_paise,
+    coalesce(sum(debit_paise - credit_paise) FILTER (WHERE account = 'cash_collected'), 0)::bigint AS cash_held_paise,
+    coalesce(sum(credit_paise - debit_paise) FILTER (WHERE account = 'payouts_in_transit'), 0)::bigint
+        AS in_transit_paise
+FROM balances WHERE account IN ('payables', 'cash_collected', 'payouts_in_transit') AND party = {party}
+"""
+
 OWNER_OF_GATEWAY_ID = "SELECT key FROM gateway_ids WHERE gateway_id = $1"
 
 # The update changes nothing. It makes the statement return the holder of an earlier claim.

@@ -6,6 +6,7 @@ import msgspec
 from pydantic import BeforeValidator, Field
 from pydantic_settings import NoDecode
 
+from splitroute_api.access.rules import Role
 from splitroute_api.access.settings import AccessSettings
 from splitroute_common.settings import (
     DatabaseSettings,
@@ -49,6 +50,10 @@ class ApiSettings(AccessSettings, KafkaSettings, DatabaseSettings, EncryptionSet
     wallet_fallback_descriptions: Annotated[list[str], NoDecode, BeforeValidator(_texts)] = Field(
         [], validation_alias="RAZORPAY_WALLET_FALLBACK_ALLOWED_DESCRIPTIONS", validate_default=False
     )
+    recover_debts: bool = _ORDER.recovers_debts
+    disputes_borne_by: Annotated[Literal["platform", "restaurant", "pro_rata"], _ANY_CASE] = _ORDER.disputes_borne_by
+    support_refund_limit_paise: int = Field(100_000, ge=0, le=10**12)
+    finance_refund_limit_paise: int = Field(2_500_000, ge=0, le=10**12)
 
     account_cooling_hours: _Wait = _PAYEE.cooling_ms / HOUR_MS
     bank_change_wait_hours: _Wait = _PAYEE.bank_change_wait_ms / HOUR_MS
@@ -73,7 +78,15 @@ class ApiSettings(AccessSettings, KafkaSettings, DatabaseSettings, EncryptionSet
             capture_authorized=self.capture_authorized,
             wallet_fallback=self.wallet_fallback,
             wallet_fallback_descriptions=self.wallet_fallback_descriptions,
+            recovers_debts=self.recover_debts,
+            disputes_borne_by=self.disputes_borne_by,
         )
+
+    def refund_limit_paise(self, role: Role | None) -> int | None:
+        """For one order's partial refunds and compensations together. The platform has no role, and no limit."""
+        if role is None:
+            return None
+        return self.finance_refund_limit_paise if role in ("finance", "admin") else self.support_refund_limit_paise
 
     def payee_policy(self) -> PayeePolicy:
         return PayeePolicy(

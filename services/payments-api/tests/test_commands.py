@@ -105,7 +105,7 @@ async def test_a_payee_is_saved_sealed_and_sent_by_reference(api, engine, databa
     assert key == row["owner"] == "drivers/d1"
     assert b"001234567890" not in row["sealed"] + encode(command)
     assert (answer.data["account"]["bank_last4"], answer.data["updated_at"]) == ("7890", "1970-01-01T00:00:01.500Z")
-    assert (await api("GET", "drivers/d1")).data == answer.data
+    assert (await api("GET", "drivers/d1")).data == answer.data | {"balance_paise": 0}
     assert (await api("GET", "drivers/d1/may-go-online")).outcome == (403, "bank_details_required", None)
 
     engine.script = [payee("driver", "d1", version=2)]

@@ -16,10 +16,10 @@ from splitroute_api.kafka import translator
 from splitroute_api.kafka.translator import Translator
 from splitroute_api.refusal import Refusal
 from splitroute_common.settings import KafkaSettings, load
-from splitroute_schemas import commands, topics
+from splitroute_schemas import commands, finance, topics
 from splitroute_schemas.codec import Decoder, encode
-from splitroute_schemas.commands import Caller, Standing
-from splitroute_schemas.events import CommandResult, PlatformCommand
+from splitroute_schemas.commands import Caller
+from splitroute_schemas.events import CommandResult, PayeeAccount, PlatformCommand
 from splitroute_schemas.policy import AnswerTimes, Gate, OrderPolicy, Timing
 from splitroute_stack.ports import free_port
 
@@ -38,6 +38,9 @@ GOOD = {
     "wallet-debit/confirm": ({"amount_paise": 1}, commands.ConfirmWalletDebit),
     "wallet-credits/confirm": ({"credit_id": "o1:cash"}, commands.ConfirmWalletCredit),
     "report-restaurant-closed": (REPORT, commands.ReportRestaurantClosed),
+    "refunds": ({"amount_paise": 100, "borne_by": "pro_rata", "reason": "Cold"}, finance.RefundPart),
+    "compensations": ({"to": "driver", "amount_paise": 100, "reason": "Wasted trip"}, finance.Compensate),
+    "tips": ({"amount_paise": 100, "wallet": "cash"}, finance.AddTip),
 }
 
 
@@ -52,13 +55,16 @@ class Surroundings:
 
     def __init__(self, *failures):
         self.failures = list(failures)
+        self.rule_kinds = set()
 
-    async def standing(self, kind, payee_id):
+    async def named(self, kind, payee_id):
         if self.failures:
             raise self.failures.pop()
         if payee_id == "nobody":
             raise Refusal(422, "PAYEE_NOT_FOUND", "", f"{kind}_id")
-        return Standing(payee_id=payee_id, version=1, account_id="acc_1", active=True, available=True)
+        return PayeeAccount(
+            kind=kind, id=payee_id, version=1, name="", approved=True, open=True, status="active", updated_ms=1
+        )
 
     def confirmation(self):
         return Gate()
@@ -82,6 +88,7 @@ async def test_every_action_goes_to_the_inbox_with_no_expiry(action):
     command = COMMANDS.decode(outgoing.value)
     assert (outgoing.topic, outgoing.key) == (topics.INBOX, b"o1")
     assert (type(command), command.caller) == (command_type, Caller(command_id="c1"))
+    assert getattr(command, "idempotency_key", "c1") == "c1"
 
 
 async def test_a_placed_order_gets_the_live_answer_times():

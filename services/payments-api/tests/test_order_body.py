@@ -18,7 +18,9 @@ def read(body):
 
 
 def test_the_body_has_every_amount_that_the_engine_knows():
-    assert msgspec.structs.asdict(AmountsBody(food=1, handling_fee=0)) == msgspec.structs.asdict(Amounts(food=1))
+    assert msgspec.structs.asdict(
+        AmountsBody(food=1, handling_fee=0, tax=0, platform_discount=0)
+    ) == msgspec.structs.asdict(Amounts(food=1))
 
 
 @pytest.mark.parametrize(

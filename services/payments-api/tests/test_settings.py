@@ -19,6 +19,8 @@ POLICY_SETTINGS = {
     "SPLITROUTE_CAPTURE_AUTHORIZED": ("false", "capture_authorized", False),
     "RAZORPAY_WALLET_FALLBACK_ENABLED": ("false", "wallet_fallback", False),
     "RAZORPAY_WALLET_FALLBACK_ALLOWED_DESCRIPTIONS": ("closed", "wallet_fallback_descriptions", ["closed"]),
+    "SPLITROUTE_RECOVER_DEBTS": ("false", "recovers_debts", False),
+    "SPLITROUTE_DISPUTES_BORNE_BY": ("Pro_Rata", "disputes_borne_by", "pro_rata"),
     "SPLITROUTE_BANK_CHANGE_WAIT_HOURS": ("0.5", "bank_change_wait_ms", 1_800_000),
     "SPLITROUTE_ACCOUNT_COOLING_HOURS": ("0.25", "cooling_ms", 900_000),
     "SPLITROUTE_CALL_DEADLINE_SECONDS": ("3", "call_deadline_ms", 3000),
@@ -53,7 +55,7 @@ def test_every_field_of_a_policy_has_a_setting(monkeypatch):
 
     stamped = msgspec.to_builtins(settings.order_policy()) | msgspec.to_builtins(settings.payee_policy())
     stamped |= stamped.pop("timing")
-    del stamped["rules_version"]
+    del stamped["rules_version"], stamped["rates"]  # rates come from the dated rules
     assert stamped == {field: value for _, field, value in POLICY_SETTINGS.values()}
 
 

@@ -32,6 +32,7 @@ PERMISSIONS: dict[str, tuple[Role, ...]] = {
     "orders:cancel": ("support", "finance", "admin"),
     "orders:close": ("support", "finance", "admin"),
     "refunds:retry": ("support", "finance", "admin"),
+    "refunds:write": ("support", "finance", "admin"),
     "refunds:request": ("support", "finance", "admin"),
     "payees:write": ("support", "finance", "admin"),
     "operations:write": ("support", "finance", "admin"),

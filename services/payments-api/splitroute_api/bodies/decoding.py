@@ -55,8 +55,8 @@ def decode(raw: bytes, decoder: msgspec.json.Decoder[T]) -> T:
         raise _not_json(error) from None
 
 
-def too_large() -> Refusal:
-    return Refusal(413, "BODY_TOO_LARGE", f"The body must be at most {BODY_BYTES_MAX // 1024} KiB")
+def too_large(bytes_max: int = BODY_BYTES_MAX) -> Refusal:
+    return Refusal(413, "BODY_TOO_LARGE", f"The body must be at most {bytes_max // 1024} KiB")
 
 
 def _check_syntax(raw: bytes) -> None:

@@ -25,6 +25,7 @@ class RejectBody(Body):
 class CancelBody(Body):
     reason: str
     by: str | None = None
+    charge_paise: TotalPaise | None = None
 
 
 class AssignBody(Body):

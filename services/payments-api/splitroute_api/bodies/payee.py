@@ -78,6 +78,7 @@ def read_payee(kind: PayeeKind, body: PayeeBody, reference: Callable[[Private], 
         problem="; ".join(kyc.adoption_problems(profile) if account_id else kyc.problems(profile)),
         adopt_account_id=account_id,
         adopt_product_id=product_id,
+        has_pan=bool(profile.pan or profile.business_pan),
     )
 
 

@@ -12,17 +12,17 @@ from splitroute_schemas.policy import Slab
 
 SLABS_MAX = 100
 
-_PPM_PER_PERCENT = 10_000
-_PERCENT_STEP = Decimal(1) / _PPM_PER_PERCENT
+PPM_PER_PERCENT = 10_000
+_PERCENT_STEP = Decimal(1) / PPM_PER_PERCENT
 _DECIMAL = re.compile(r"[0-9]+(\.[0-9]+)?([eE][+-]?[0-9]{1,2})?")
-_NULL = msgspec.Raw(b"null")
+NULL = msgspec.Raw(b"null")
 
 
 class SlabBody(Body, kw_only=True):
     from_paise: TotalPaise
     to_paise: TotalPaise | None = None
     flat_paise: TotalPaise | None = None
-    percent: msgspec.Raw = _NULL  # as it was written, so that it never passes through a float
+    percent: msgspec.Raw = NULL  # as it was written, so that it never passes through a float
 
 
 class SlabsBody(Body):
@@ -48,7 +48,7 @@ def shown(slabs: list[Slab]) -> list[dict[str, int | Decimal | None]]:
             "from_paise": slab.from_paise,
             "to_paise": end,
             "flat_paise": None if slab.rate_ppm else slab.flat_paise,
-            "percent": Decimal(slab.rate_ppm) / _PPM_PER_PERCENT if slab.rate_ppm else None,
+            "percent": Decimal(slab.rate_ppm) / PPM_PER_PERCENT if slab.rate_ppm else None,
         }
         for slab, end in zip(slabs, ends, strict=False)
     ]
@@ -73,18 +73,18 @@ def _check_continuous(rising: list[tuple[str, SlabBody]]) -> None:
 
 
 def _charge(name: str, slab: SlabBody) -> Slab:
-    if (slab.flat_paise is None) == (slab.percent == _NULL):
+    if (slab.flat_paise is None) == (slab.percent == NULL):
         raise invalid(name, "must have either flat_paise or percent")
     if slab.flat_paise is None:
-        return Slab(from_paise=slab.from_paise, rate_ppm=_rate_ppm(slab.percent, f"{name}.percent"))
+        return Slab(from_paise=slab.from_paise, rate_ppm=rate_ppm(slab.percent, f"{name}.percent"))
     if slab.flat_paise > AMOUNT_PAISE_MAX:
         raise invalid(f"{name}.flat_paise", f"must be at most {AMOUNT_PAISE_MAX}")
     return Slab(from_paise=slab.from_paise, flat_paise=slab.flat_paise)
 
 
-def _rate_ppm(written: msgspec.Raw, field: str) -> int:
-    digits = bytes(written).decode(errors="replace").strip('" ')
+def rate_ppm(written: msgspec.Raw, field: str, percent_max: int = 100) -> int:
+    digits = bytes(written).decode(errors="replace").strip('" %')
     percent = Decimal(digits) if _DECIMAL.fullmatch(digits) else None
-    if percent is None or percent > 100 or percent != percent.quantize(_PERCENT_STEP):
-        raise invalid(field, "must be a number from 0 to 100, with at most 4 decimal places")
-    return int(percent * _PPM_PER_PERCENT)
+    if percent is None or percent > percent_max or percent != percent.quantize(_PERCENT_STEP):
+        raise invalid(field, f"must be a number from 0 to {percent_max}, with at most 4 decimal places")
+    return int(percent * PPM_PER_PERCENT)

@@ -44,26 +44,26 @@ class Call:
     async def body(self, decoder: msgspec.json.Decoder[T]) -> T:
         return decode(await self.raw_body(), decoder)
 
-    async def raw_body(self) -> bytes:
-        if (self.request.content_length or 0) > BODY_BYTES_MAX:
-            raise too_large()
+    async def raw_body(self, bytes_max: int = BODY_BYTES_MAX) -> bytes:
+        if (self.request.content_length or 0) > bytes_max:
+            raise too_large(bytes_max)
         stream = self.request.content
         try:
             # A small body nearly always arrives with its headers, and then needs no timer.
-            raw = stream.read_nowait() if stream.is_eof() else await _wait_for_body(stream)
+            raw = stream.read_nowait() if stream.is_eof() else await _wait_for_body(stream, bytes_max)
         except TimeoutError:
             raise Refusal(408, "BODY_TIMEOUT", f"The body did not arrive within {BODY_WAIT_S} seconds") from None
         except (web.RequestPayloadError, HttpProcessingError, OSError):
             raise Refusal(400, "INVALID_JSON", "The body was cut short, or is not encoded as its headers say") from None
-        if len(raw) > BODY_BYTES_MAX:
-            raise too_large()
+        if len(raw) > bytes_max:
+            raise too_large(bytes_max)
         return raw
 
 
-async def _wait_for_body(stream: StreamReader) -> bytes:
+async def _wait_for_body(stream: StreamReader, bytes_max: int) -> bytes:
     """Stops just past the limit, which counts bytes after decompression."""
     body = bytearray()
     async with asyncio.timeout(BODY_WAIT_S):
-        while len(body) <= BODY_BYTES_MAX and (chunk := await stream.readany()):
+        while len(body) <= bytes_max and (chunk := await stream.readany()):
             body += chunk
     return bytes(body)

@@ -15,8 +15,8 @@ from splitroute_common.logs import log
 from splitroute_common.personal import Contacts
 from splitroute_schemas import topics
 from splitroute_schemas.codec import UnreadableRecord, encode
-from splitroute_schemas.commands import Caller, Command, Standing
-from splitroute_schemas.events import CommandResult, PayeeKind, PlatformCommand
+from splitroute_schemas.commands import Caller, Command
+from splitroute_schemas.events import CommandResult, PayeeAccount, PayeeKind, PlatformCommand
 from splitroute_schemas.policy import OrderPolicy
 
 COMMAND_ID_CHARACTERS_MAX = 128
@@ -70,13 +70,15 @@ class Translator:
         if len(body := sent.body.encode()) > BODY_BYTES_MAX:
             raise too_large()
         caller = Caller(command_id=sent.id)
-        return await action(Asked(order_id, body, caller, self._policy, self._live, self._standing, _refuse_contacts))
+        asked = Asked(order_id, body, caller, self._policy, self._live, self._payee, _refuse_contacts)
+        asked.idempotency_key = sent.id
+        return await action(asked)
 
-    async def _standing(self, kind: PayeeKind, payee_id: str) -> Standing:
+    async def _payee(self, kind: PayeeKind, payee_id: str) -> PayeeAccount:
         if known_refusal := self._unknown.get((kind, payee_id)):
             raise known_refusal.with_traceback(None)
         try:
-            return await self._payees.standing(kind, payee_id)
+            return await self._payees.named(kind, payee_id)
         except Refusal as refusal:
             if refusal.code == "PAYEE_NOT_FOUND":
                 self._unknown[kind, payee_id] = refusal

@@ -33,6 +33,8 @@ class AdoptionRoutes:
     async def adopt(self, call: Call) -> bytes:
         order_id, body = call.order_id(), await call.body(ADOPTION)
         terms, contacts = terms_of(order_id, body), contacts_of(body)
+        if body.discounts:
+            raise invalid("discounts", "cannot be given, since no rule applies: give amounts.platform_discount")
         if not (gateway_id := fields.razorpay_id(body.razorpay_order_id, "order_", "razorpay_order_id")):
             raise invalid("razorpay_order_id", "must not be empty")
         if terms.payment_method != "online":

@@ -5,6 +5,7 @@ from functools import partial
 
 from msgspec.structs import replace
 
+from splitroute_api import dry_run
 from splitroute_api.access.audit import Audit
 from splitroute_api.access.parties import Parties, read_order, shown_to, view_for
 from splitroute_api.access.rules import PEOPLE, Access, Principal, key_or_staff
@@ -18,12 +19,13 @@ from splitroute_api.http.call import Call
 from splitroute_api.http.router import Router
 from splitroute_api.live import LiveEditor
 from splitroute_api.lookup import Payees
+from splitroute_api.refusal import invalid
 from splitroute_common.personal import PersonalData
 from splitroute_schemas.commands import Cancel, Canceler, Describe, PlaceOrder
 from splitroute_schemas.policy import OrderPolicy
 
 # Every other action is POST /orders/{id}/{action}.
-_ROUTED_APART = ("place", "wallet-credits/confirm", "report-restaurant-closed")
+_ROUTED_APART = ("place", "wallet-credits/confirm", "report-restaurant-closed", "refunds", "compensations", "tips")
 
 _PLATFORM = Access(scope="orders:write")
 _VENDOR = Access(scope="orders:write", people=("vendor",))
@@ -88,22 +90,33 @@ class OrderRoutes:
         """Unlike a sender on Kafka, this caller need not name the restaurant: the engine can be asked."""
         body, who = await call.body(milestones.CLOSED_ORDER), call.principal
         call.key = fields.identifier(body.order_id, "order_id")
+        if dry_run.is_dry_run(call):
+            raise invalid("dry_run", "is not for this route")
         report = milestones.closed_report(body, self.engine.caller(), _driver_id(who))
         report.acting_for = await self.parties.acting_for(who, call.key)
         return shown_to(who, accepted(await self.payees.ask_with_restaurant(call.key, report)).data)
 
+    def asked(self, call: Call, order_id: str, body: bytes, deadline: float) -> Asked:
+        who, payee = call.principal, partial(self.payees.named, deadline=deadline)
+        caller, save, by = self.engine.caller(), self.personal.save, _CANCELERS.get(who.kind)
+        return Asked(order_id, body, caller, self.policy, self.live, payee, save, by, _driver_id(who), who.id)
+
     async def _decide(self, call: Call, action: str, order_id: str, body: bytes) -> bytes:
-        deadline, who = self.engine.deadline(), call.principal
-        standing, by = partial(self.payees.standing, deadline=deadline), _CANCELERS.get(who.kind)
-        caller, save = self.engine.caller(), self.personal.save
-        command = await ACTIONS[action](
-            Asked(order_id, body, caller, self.policy, self.live, standing, save, by, _driver_id(who))
-        )
+        deadline, who, is_dry = self.engine.deadline(), call.principal, dry_run.is_dry_run(call)
+        if is_dry and action == "place":
+            raise invalid("dry_run", "is not for placing an order: ask POST /api/v1/quotes")
+        command = await ACTIONS[action](self.asked(call, order_id, body, deadline))
         if who.is_person:
             acting_for = await self.parties.acting_for(who, order_id)
             command = replace(command, acting_for=acting_for)
-        elif who.kind == "staff" and isinstance(command, Cancel):
-            after = {"order_status": "canceled", "reason": command.reason}
+        if is_dry:
+            foreseen = await dry_run.foresee(self.engine, order_id, command)
+            if who.is_person:
+                return to_json({"dry_run": True, "order": view_for(who, foreseen.order or {})})
+            return to_json(dry_run.shown(foreseen))
+        if who.kind == "staff" and isinstance(command, Cancel):
+            after: dict[str, object] = {"order_status": "canceled", "reason": command.reason}
+            after |= {"charge_paise": command.charge_paise} if command.charge_paise else {}
             await self.audit.record_order(call, "order.cancel", order_id, after)
         order = accepted(await self.engine.ask(order_id, command, deadline)).data
         if isinstance(command, PlaceOrder):

@@ -16,13 +16,17 @@ from splitroute_api.http.answers import timestamp, to_json
 from splitroute_api.http.call import Call
 from splitroute_api.http.router import Router
 from splitroute_api.lookup import Payees
+from splitroute_api.queries import DATABASE_FAILURES, PAYEE_BALANCE
 from splitroute_api.refusal import Refusal
+from splitroute_common.database import Database
 from splitroute_common.personal import PersonalData, Profile
 from splitroute_schemas.commands import PayeeDetails, PutPayee, RetryOnboarding
 from splitroute_schemas.events import PayeeAccount, PayeeKind
 from splitroute_schemas.policy import PayeePolicy
 
 _OWNERS: dict[PayeeKind, Person] = {"restaurant": "vendor", "driver": "driver"}
+_BALANCE = PAYEE_BALANCE.format(party="$1")
+_BALANCE_WAIT_S = 0.5
 
 
 @dataclass(frozen=True)
@@ -33,6 +37,7 @@ class PayeeRoutes:
     policy: PayeePolicy
     banks: BankChanges
     audit: Audit
+    database: Database
 
     def add_to(self, router: Router) -> None:
         write = key_or_staff("payees:write")
@@ -59,7 +64,13 @@ class PayeeRoutes:
         return _shown(self.payees.learn(await self.engine.ask(key, command)))
 
     async def get(self, kind: PayeeKind, call: Call) -> bytes:
-        return _shown(await self._find(kind, call))
+        """The balance is the ledger's, and null while that is away."""
+        payee = await self._find(kind, call)
+        try:
+            balance_paise = (await self.database.fetch(_BALANCE, call.key, timeout_s=_BALANCE_WAIT_S))[0][0]
+        except DATABASE_FAILURES:
+            balance_paise = None
+        return _shown(payee, balance_paise=balance_paise)
 
     async def retry_onboarding(self, kind: PayeeKind, call: Call) -> bytes:
         key = call.payee_key(kind)
@@ -98,7 +109,7 @@ def _audited(payee: PayeeAccount | PayeeDetails) -> dict[str, object]:
     return {name: getattr(payee, name) for name in names}
 
 
-def _shown(payee: PayeeAccount) -> bytes:
+def _shown(payee: PayeeAccount, **more: object) -> bytes:
     return to_json(
         {
             "id": payee.id,
@@ -106,6 +117,8 @@ def _shown(payee: PayeeAccount) -> bytes:
             "vendor_id": payee.vendor_id or None,
             "approved": payee.approved,
             "open": payee.open,
+            "frozen": payee.frozen,
+            **more,
             "account": {
                 "id": payee.razorpay_account_id or None,
                 "status": payee.status,

@@ -1,0 +1,1 @@
+"""Refunds in part, rules and quotes, balances, payouts and disputes."""
