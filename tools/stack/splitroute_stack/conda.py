@@ -52,3 +52,4 @@ async def _install(prefix: Path, downloads: Path, spec: str, *, with_dependencie
 if __name__ == "__main__":
     os.umask(0o022)  # PostgreSQL may be run by another user than the one who installs it.
     asyncio.run(_install(Path(sys.argv[1]), Path(sys.argv[2]), sys.argv[3], with_dependencies=sys.argv[4] == "all"))
+    os._exit(0)  # rattler's threads can abort an interpreter that is shutting down, after the work is done.
