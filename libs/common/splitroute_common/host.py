@@ -22,16 +22,19 @@ _READY = Gauge("splitroute_ready", "1 while /readyz answers 200")
 class Host:
     """A service adds its routes to `app` and its checks to `ready` and `alive` while it is entered."""
 
-    def __init__(self) -> None:
+    def __init__(self, probe_port: int | None = None) -> None:
+        """With `probe_port`, the probes and metrics are served there alone, so that all of `app` can be exposed."""
         self.app = web.Application()
+        self._probe_port = probe_port
+        self._probes = web.Application() if probe_port else self.app
         self.ready: dict[str, Check] = {}
         self.alive: dict[str, Check] = {}
         self._stopping = asyncio.Event()
         self._failure: BaseException | None = None
         self._tasks: set[asyncio.Task[None]] = set()
-        self.app.router.add_get("/healthz", self._probe(self.alive))
-        self.app.router.add_get("/readyz", self._probe(self.ready))
-        self.app.router.add_get("/metrics", make_aiohttp_handler())
+        self._probes.router.add_get("/healthz", self._probe(self.alive))
+        self._probes.router.add_get("/readyz", self._probe(self.ready))
+        self._probes.router.add_get("/metrics", make_aiohttp_handler())
 
     def spawn(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
         """Runs work in the background until every service has been left. If it raises, the process stops."""
@@ -57,13 +60,9 @@ class Host:
             stack.push_async_callback(self._cancel_tasks)
             for service in services:
                 await stack.enter_async_context(service(self))
-            runner = web.AppRunner(self.app, access_log=None, shutdown_timeout=10)
-            await runner.setup()
-            stack.push_async_callback(runner.cleanup)
-            try:
-                await web.TCPSite(runner, address, port, backlog=4096).start()
-            except OSError as error:
-                raise CannotStart(f"cannot listen on {address}:{port}: {error.strerror}") from error
+            if self._probe_port:
+                await _listen(stack, self._probes, address, self._probe_port)
+            await _listen(stack, self.app, address, port)
             _calm_the_collector()
             log.info("started", port=port)
             await self._stopping.wait()
@@ -91,6 +90,16 @@ class Host:
 
 # Entering must be quick, so that probes are answered during a long recovery: slow work goes to `Host.spawn`.
 Service = Callable[[Host], AbstractAsyncContextManager[None]]
+
+
+async def _listen(stack: AsyncExitStack, app: web.Application, address: str, port: int) -> None:
+    runner = web.AppRunner(app, access_log=None, shutdown_timeout=10)
+    await runner.setup()
+    stack.push_async_callback(runner.cleanup)
+    try:
+        await web.TCPSite(runner, address, port, backlog=4096).start()
+    except OSError as error:
+        raise CannotStart(f"cannot listen on {address}:{port}: {error.strerror}") from error
 
 
 def _calm_the_collector() -> None:

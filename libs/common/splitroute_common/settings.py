@@ -53,6 +53,7 @@ def comma_separated(secret: SecretStr) -> list[str]:
 class HostSettings(Settings):
     host: str = "127.0.0.1"
     port: int = Field(8000, ge=1, le=65535)
+    probe_port: int | None = Field(None, ge=1, le=65535)
     log_level: Annotated[
         Literal["debug", "info", "warning", "error"], BeforeValidator(lambda text: text.strip().lower())
     ] = "info"
@@ -122,6 +123,7 @@ class AgentSettings(KafkaSettings):
     state_dir: Path
     session_timeout_s: float = Field(10, ge=1, le=60)
     standby_replicas: int = Field(0, ge=0)
+    group_instance_id: str | None = Field(None, pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,199}$")
 
 
 def _postgres_url(url: SecretStr) -> SecretStr:

@@ -203,6 +203,39 @@ async def test_a_recovery_that_never_ends_stops_the_process(running, monkeypatch
             await worker.reaches(lambda _: True)
 
 
+async def test_input_that_is_fetched_and_never_applied_stops_the_process(give, running, monkeypatch):
+    with pytest.raises(watchdog.Stalled):  # noqa: PT012
+        async with running() as worker:
+            await worker.reaches(lambda _: True)
+            worker.agent.receive = lambda *_: None
+            await give(b"a", b"x")
+            monkeypatch.setattr(watchdog, "STALLED_AFTER_S", 2)
+            await worker.reaches(lambda _: False)
+
+
+async def test_a_static_member_is_replaced_without_a_rebalance_and_then_confirms_no_claim(running, monkeypatch):
+    async def heartbeat_that_never_arrives():
+        return True
+
+    static = {"group_instance_id": "engine-0", "session_timeout_s": 60}
+    async with running(**static) as old:
+        shard = await old.reaches(lambda _: True)
+        shard.claim(b"first", 0, 2**62)
+        assert await old.agent.checkpoints.confirm(shard)
+        coordinator = old.agent._consumer._thread.client._coordinator
+        generation = coordinator.generation
+        coordinator._do_heartbeat = heartbeat_that_never_arrives
+
+        monkeypatch.setattr("socket.gethostname", lambda: "another-host")
+        async with running(**static) as new:
+            successor = await new.reaches(lambda _: True)
+            assert new.agent._consumer._generation == generation
+            assert not successor.claim(b"first", 0, 2**62)
+            assert shard.owned
+            shard.claim(b"second", 0, 2**62)
+            assert not await old.agent.checkpoints.confirm(shard)
+
+
 async def test_a_member_that_the_group_has_dropped_confirms_no_claim(settings, running):
     async def members():
         (described,) = admin.describe_consumer_groups([f"{settings.topic_prefix}.split-engine"]).values()

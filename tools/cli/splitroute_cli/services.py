@@ -40,7 +40,7 @@ def serve(name: str) -> None:
         status = 0
         try:
             with tracing.exporting(name):
-                await Host().run([service_named(name)], settings.host, settings.port)
+                await Host(settings.probe_port).run([service_named(name)], settings.host, settings.port)
         except Exception as error:
             status = 1
             logs.log.error("stopped", reason=str(error), exc_info=not isinstance(error, CannotStart))

@@ -17,7 +17,7 @@ from splitroute_common.durable.faust_app import App, Consumer, build_app
 from splitroute_common.durable.job import Input, Job
 from splitroute_common.durable.shard import Shard
 from splitroute_common.durable.store import PartitionStore
-from splitroute_common.durable.watchdog import Watchdog
+from splitroute_common.durable.watchdog import Standstills, Watchdog
 from splitroute_common.host import Host
 from splitroute_common.kafka.admin import TopicWatch
 from splitroute_common.kafka.producer import Producer
@@ -60,6 +60,7 @@ class DurableAgent:
         self._watch: TopicWatch | None = None
         self._waiting_for_room = False
         self._watchdog = Watchdog(job.service, self._may_stand_still)
+        self._standstills = Standstills()
         self.checkpoints = Checkpoints(self._shards.values(), producer, job.changelog, self._commit)
 
     @contextlib.asynccontextmanager
@@ -131,11 +132,16 @@ class DurableAgent:
             self._waiting_for_room = False
 
     def polled(self, partitions: Collection[int]) -> None:
-        if self._open and all(shard.owned and partition in partitions for partition, shard in self._shards.items()):
+        if self._open and all(
+            shard.owned and p in partitions and (shard.awaits_upgrade or self._standstills.moves(p, shard.next_offset))
+            for p, shard in self._shards.items()
+        ):
             self._watchdog.progressed()
 
     def fetched(self, partition: int, next_offset: int) -> None:
         self._fetched_to[partition] = next_offset
+        if shard := self._shards.get(partition):
+            self._standstills.fetched(partition, shard.next_offset, next_offset)
 
     def receive(self, partition: int, records: Sequence[ConsumerRecord]) -> None:
         shard = self._shards.get(partition)
@@ -186,6 +192,7 @@ class DurableAgent:
         self._shards.clear()
         self._fetched_to.clear()
         self._stood_at.clear()
+        self._standstills = Standstills()
         for store in self._stores.values():
             store.discard_if_stale(now_ms())
 

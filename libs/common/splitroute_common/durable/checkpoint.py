@@ -51,7 +51,8 @@ class Checkpoints:
         """True once the shard's changes so far are in Kafka, and are certain to be seen by any later owner.
 
         The group refuses a commit from a member that it has replaced. So a commit that succeeds after
-        the write shows that nobody else had begun to recover the partition by then.
+        the write shows that nobody else had begun to recover the partition by then. A static member's successor
+        keeps its generation, but not its member id, so this holds for it too.
         """
         while shard.owned:
             waiter: asyncio.Future[bool] = asyncio.get_running_loop().create_future()

@@ -267,6 +267,9 @@ def build_app(settings: AgentSettings, job: Job, guard: Guard) -> App:
         topic_disable_leader=True,
         topic_partitions=settings.partitions,
         table_standby_replicas=settings.standby_replicas,
+        consumer_group_instance_id=settings.group_instance_id,
+        # A static member is handed its forerunner's assignment, which Faust refuses unless it names the same URL.
+        canonical_url="http://localhost",
         broker_session_timeout=settings.session_timeout_s,
         broker_heartbeat_interval=min(1.0, settings.session_timeout_s / 3),
         stream_recovery_delay=0,
