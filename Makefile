@@ -14,6 +14,7 @@ WORKERS ?= 3
 .PHONY: secure-kafka upgrade-test interop
 .PHONY: bench-console
 .PHONY: test-browser
+.PHONY: test-deploy
 
 demo: $(BOOTSTRAP)
 	$(RUN) splitroute demo
@@ -61,9 +62,13 @@ dashboards: $(BOOTSTRAP)
 test-monitoring: $(BOOTSTRAP)
 	$(RUN) pytest -m slow tests/monitoring
 
+test-deploy: $(BOOTSTRAP)
+	$(RUN) pytest -m slow -rP tests/deploy
+
 schemas: $(BOOTSTRAP)
 	$(RUN) python -m splitroute_cli.schemas
 	$(RUN) python -m splitroute_cli.reference
+	$(RUN) python -m splitroute_cli.chart
 
 format: $(BOOTSTRAP)
 	$(RUN) ruff check --fix-only

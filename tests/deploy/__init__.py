@@ -1,0 +1,1 @@
+"""The image, the chart and the Compose file."""
