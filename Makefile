@@ -15,6 +15,7 @@ WORKERS ?= 3
 .PHONY: bench-console
 .PHONY: test-browser
 .PHONY: test-deploy
+.PHONY: test-packaging test-restore
 
 demo: $(BOOTSTRAP)
 	$(RUN) splitroute demo
@@ -64,6 +65,12 @@ test-monitoring: $(BOOTSTRAP)
 
 test-deploy: $(BOOTSTRAP)
 	$(RUN) pytest -m slow -rP tests/deploy
+# Installs the last commit, not the working tree.
+test-packaging: $(BOOTSTRAP)
+	$(RUN) pytest -m slow tests/packaging
+
+test-restore: $(BOOTSTRAP)
+	$(RUN) pytest -m slow tests/restore
 
 schemas: $(BOOTSTRAP)
 	$(RUN) python -m splitroute_cli.schemas

@@ -1,6 +1,7 @@
-"""`splitroute dev` and `splitroute migrate`, and the README's walk through one order."""
+"""`splitroute dev` and `splitroute migrate`, the README's walk through one order, and the tutorial."""
 
 import asyncio
+import json
 import os
 import re
 import shutil
@@ -17,6 +18,7 @@ import pytest
 from integration.client import Client
 from integration.cluster import environment_without_settings
 from integration.command import SPLITROUTE, splitroute
+from manual.tutorial import Tutorial
 from splitroute_schemas import topics
 from splitroute_stack.ports import free_port
 from splitroute_stack.process import Process
@@ -35,7 +37,8 @@ class Dev(Process):
     def __init__(self, folder):
         self.port, self.data = free_port(), folder / "data"
         argv = [*SPLITROUTE, "dev", "--port", str(self.port), "--data", str(self.data)]
-        env = environment_without_settings() | {"SPLITROUTE_API_KEY": "demo"}
+        self.tutorial = Tutorial(api_port=self.port, receiver_port=free_port())
+        env = environment_without_settings() | self.tutorial.settings
         super().__init__("dev", argv, log=folder / "dev.log", env=env)
 
     @asynccontextmanager
@@ -77,9 +80,10 @@ def run_readme_walk(port, tools):
     return subprocess.run(["sh", "-ec", pause + script], env=env, capture_output=True, text=True, timeout=200)
 
 
-async def test_the_readmes_order_is_paid_and_outlives_a_restart(dev, tmp_path):
+async def test_the_tutorial_and_the_readme_run_as_written_and_outlive_a_restart(dev, tmp_path):
     async with dev.ready_client() as client:
-        await asyncio.gather(client.onboard("restaurants/r1"), client.onboard("drivers/d1"))
+        assert await asyncio.to_thread(dev.tutorial.printed) == dev.tutorial.shown
+        accounts = await asyncio.gather(client.onboard("restaurants/r1"), client.onboard("drivers/d1"))
         walk = await asyncio.to_thread(run_readme_walk, dev.port, tmp_path)
         assert walk.returncode == 0, walk.stdout + walk.stderr
         assert walk.stdout.splitlines()[-1] == '"paid"'
@@ -101,7 +105,8 @@ async def test_the_readmes_order_is_paid_and_outlives_a_restart(dev, tmp_path):
         assert await client.call("GET", "orders/1042") == paid
         await client.pay(unpaid)
         await client.deliver("left-open")
-        assert sum(bool(transfer["released_at"]) for transfer in (await client.records())["transfers"]) == 4
+        transfers = [each for each in (await client.records())["transfers"] if each["recipient"] in accounts]
+        assert sum(bool(transfer["released_at"]) for transfer in transfers) == 4
 
 
 def test_repeated_ctrl_c_during_start_up_stops_everything(dev):
@@ -122,8 +127,8 @@ def test_migrate_can_be_repeated(install):
     env = install()
     env["SPLITROUTE_TOPIC_PREFIX"] += "-fresh"
 
-    first, second = splitroute("migrate", env=env), splitroute("migrate", env=env)
+    first, second = splitroute("migrate", env=env), splitroute("migrate", "--json", env=env)
 
     assert (first.returncode, second.returncode) == (0, 0), first.stderr + second.stderr
     assert first.stdout.startswith(f"Created {len(topics.ALL)} topics.")
-    assert second.stdout.startswith("Created 0 topics.")
+    assert json.loads(second.stdout) == {"created_topics": []}

@@ -26,10 +26,14 @@ class Failure(click.ClickException):
         self.code = code
 
 
+def help_examples(*examples: str) -> str:
+    """A command's epilog. An example leaves out the word `splitroute`."""
+    return "\b\nExample:\n" + "\n".join(f"  splitroute {example}" for example in examples)
+
+
 class ReportingCommand(click.Command):
     def __init__(self, name: str, *, examples: tuple[str, ...], **options: Any) -> None:
-        epilog = "\b\nExample:\n" + "\n".join(f"  splitroute {example}" for example in examples)
-        super().__init__(name, epilog=epilog, **options)
+        super().__init__(name, epilog=help_examples(*examples), **options)
         self.params.append(click.Option(["--json", "as_json"], is_flag=True, help="Print the result as JSON."))
 
     def invoke(self, ctx: click.Context) -> None:
@@ -52,7 +56,7 @@ class ReportingCommand(click.Command):
 
 
 def command(*examples: str, name: str | None = None) -> Callable[[Callable[..., Report]], click.Command]:
-    """As `click.command`, for a function that returns a `Report`. An example leaves out the word `splitroute`."""
+    """As `click.command`, for a function that returns a `Report`."""
     return click.command(name, cls=ReportingCommand, examples=examples)
 
 

@@ -5,13 +5,13 @@ from typing import Any
 
 import click
 
-from splitroute_cli.reporting import Report, command
+from splitroute_cli.reporting import Report, command, help_examples
 from splitroute_cli.services import SERVICES
 
 _PORT = click.IntRange(1, 65535)
 
 
-@click.command()
+@click.command(epilog=help_examples("serve payments-api"))
 @click.argument("name", type=click.Choice(list(SERVICES)))
 def serve(name: str) -> None:
     """Run one service, with its settings from the environment."""
@@ -20,18 +20,18 @@ def serve(name: str) -> None:
     serve(name)
 
 
-@click.command()
-def migrate() -> None:
+@command("migrate")
+def migrate() -> Report:
     """Create the topics, and bring the database's schema up to date. Safe to repeat."""
     import uvloop
 
     from splitroute_cli.install import install
 
     created = uvloop.run(install())
-    click.echo(f"Created {len(created)} topics. The database is up to date.")
+    return Report({"created_topics": created}, [f"Created {len(created)} topics. The database is up to date."])
 
 
-@click.command()
+@click.command(epilog=help_examples("dev", "dev --port 8080 --data ~/splitroute-data"))
 @click.option("--port", type=_PORT, default=8000, show_default=True, help="For the API and for webhooks.")
 @click.option(
     "--data",
@@ -51,7 +51,7 @@ def dev(port: int, data: Path, stand_ins: bool) -> None:
     run_dev(port, data, stand_ins)
 
 
-@click.command()
+@click.command(epilog=help_examples("demo", "demo --orders 200 --exit"))
 @click.option("--port", type=_PORT, help="For the API.  [default: 8000, or any free port]")
 @click.option("--orders", type=click.IntRange(10, 100_000), default=40, show_default=True)
 @click.option("--stay/--exit", default=None, help="Whether to keep running afterwards.  [default: on a terminal]")
@@ -62,7 +62,7 @@ def demo(port: int | None, orders: int, stay: bool | None) -> None:
     run_demo(port, orders, stay)
 
 
-@click.command()
+@click.command(epilog=help_examples("simulator --webhook-url http://127.0.0.1:8000/api/v1/payment/webhook/razorpay"))
 @click.option("--port", type=_PORT, default=8001, show_default=True)
 @click.option("--webhook-url", required=True, help="Where to deliver webhooks.")
 @click.option("--key-id", envvar="RAZORPAY_KEY_ID", show_envvar=True, required=True)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from splitroute_api.access.rules import ROLES, Role
+from splitroute_cli.reporting import help_examples
 
 if TYPE_CHECKING:
     from splitroute_api.staff.command_line import CommandLine
@@ -19,7 +20,7 @@ T = TypeVar("T")
 _JSON = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
-@click.group()
+@click.group(epilog=help_examples("staff --data .splitroute add owner --email owner@example.com --role admin"))
 @click.option("--data", type=click.Path(path_type=Path), help="The data folder of a running `splitroute dev`.")
 def staff(data: Path | None) -> None:
     """Add staff and make their tokens. Needs --data, or SPLITROUTE_DATABASE_URL and SPLITROUTE_ENCRYPTION_KEYS."""
@@ -29,7 +30,7 @@ def staff(data: Path | None) -> None:
         os.environ.update(settings_of_running(data))
 
 
-@staff.command()
+@staff.command(epilog=help_examples("staff add owner --email owner@example.com --role admin"))
 @click.argument("username")
 @click.option("--email", required=True)
 @click.option("--role", type=click.Choice(ROLES, case_sensitive=False), required=True)
@@ -42,7 +43,7 @@ def add(username: str, email: str, role: Role, no_password: bool, as_json: bool)
     click.echo(json.dumps(user.shown()) if as_json else f"Added {user.username} as {user.role}.")
 
 
-@staff.command()
+@staff.command(epilog=help_examples("staff password owner"))
 @click.argument("username")
 @_JSON
 def password(username: str, as_json: bool) -> None:
@@ -52,7 +53,7 @@ def password(username: str, as_json: bool) -> None:
     click.echo(json.dumps({"username": user.username}) if as_json else f"Set the password of {user.username}.")
 
 
-@staff.command()
+@staff.command(epilog=help_examples("staff token owner --days 7"))
 @click.argument("username")
 @click.option("--name", default="command line", show_default=True, help="What the token is for.")
 @click.option("--days", type=int, default=30, show_default=True)
