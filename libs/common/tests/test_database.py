@@ -38,3 +38,18 @@ async def test_a_silent_server_times_out_and_is_used_again_when_it_answers(serve
             assert (await database.fetch("SELECT 3", timeout_s=60))[0][0] == 3
     finally:
         proxy.close()
+
+
+async def test_a_database_that_is_being_replaced_counts_as_away(servers):
+    url = urlsplit(servers.database_url)._replace(path="/replaced").geturl()
+    async with (
+        connect(DatabaseSettings(database_url=servers.database_url)) as server,
+        connect(DatabaseSettings(database_url=url)) as database,
+    ):
+        with pytest.raises(DatabaseUnavailable, match="InvalidCatalogName"):
+            await database.fetch("SELECT 1", timeout_s=60)
+        await server.fetch("CREATE DATABASE replaced ALLOW_CONNECTIONS false", timeout_s=60)
+        with pytest.raises(DatabaseUnavailable, match="ObjectNotInPrerequisiteState"):
+            await database.fetch("SELECT 1", timeout_s=60)
+        await server.fetch("ALTER DATABASE replaced ALLOW_CONNECTIONS true", timeout_s=60)
+        assert (await database.fetch("SELECT 1", timeout_s=60))[0][0] == 1

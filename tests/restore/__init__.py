@@ -1,0 +1,1 @@
+"""Restoring PostgreSQL, by the commands in the manual."""

@@ -1,0 +1,28 @@
+import pytest
+import uvloop
+
+from integration.cluster import Cluster
+from restore.database import Operator
+
+
+@pytest.fixture
+def cluster(install, tmp_path):
+    cluster = Cluster(tmp_path, install())
+    for service in ("payments-api", "split-engine", "transfer-agent", "refund-agent", "ledger"):
+        cluster.add(service)
+    try:
+        uvloop.run(cluster.start())
+        yield cluster
+    finally:
+        cluster.stop()
+
+
+@pytest.fixture
+async def client(cluster):
+    async with cluster.client() as client:
+        yield client
+
+
+@pytest.fixture
+def operator(cluster, tmp_path):
+    return Operator(cluster, tmp_path)
