@@ -65,6 +65,7 @@ test-monitoring: $(BOOTSTRAP)
 
 test-deploy: $(BOOTSTRAP)
 	$(RUN) pytest -m slow -rP tests/deploy
+
 # Installs the last commit, not the working tree.
 test-packaging: $(BOOTSTRAP)
 	$(RUN) pytest -m slow tests/packaging
