@@ -2,13 +2,15 @@
 
 import click
 
+from splitroute_cli.reporting import help_examples
+
 
 @click.group()
 def events() -> None:
     """Look at what is on a topic."""
 
 
-@events.command()
+@events.command(epilog=help_examples("events tail --key 1042", "events tail wallet-credits --follow"))
 @click.argument("topic", default="payment-events")
 @click.option(
     "-n", "--last", type=click.IntRange(0, 100_000), help="Start this many records before the end.  [default: 20]"

@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING
 
 import click
 
+from splitroute_cli.reporting import help_examples
+
 if TYPE_CHECKING:
     from splitroute_common.settings import TopicSettings
 
@@ -25,7 +27,7 @@ def topics() -> None:
     """
 
 
-@topics.command("list")
+@topics.command("list", epilog=help_examples("topics list --json"))
 @_as_json
 def list_topics(as_json: bool) -> None:
     """Every topic. With --json, also the configuration that `migrate` gives it."""
@@ -53,7 +55,7 @@ def list_topics(as_json: bool) -> None:
     click.echo(json.dumps(described, indent=2))
 
 
-@topics.command()
+@topics.command(epilog=help_examples("topics acls"))
 @_as_json
 def acls(as_json: bool) -> None:
     """What each service, `migrate`, an operator and the platform must be allowed."""
