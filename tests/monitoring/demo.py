@@ -8,6 +8,7 @@ from integration.cluster import environment_without_settings
 from integration.command import SPLITROUTE
 from monitoring.programs import prometheus
 from monitoring.shipped import RULE_FILE
+from splitroute_common.settings import KafkaSettings
 from splitroute_stack.ports import free_port
 from splitroute_stack.process import Process
 
@@ -27,6 +28,11 @@ class Demo(Process):
         """Of the services that it runs as its children."""
         children = psutil.Process(self.pid).children()
         return {child.cmdline()[-1]: child.environ() for child in children if child.cmdline()[-2] == "serve"}
+
+    @property
+    def kafka(self):
+        env, names = self.environments()["ledger"], ("kafka_bootstrap_servers", "partitions")
+        return KafkaSettings(**{name: env[f"SPLITROUTE_{name.upper()}"] for name in names})
 
 
 class Prometheus(Process):

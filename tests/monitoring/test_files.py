@@ -4,7 +4,6 @@ import ast
 import itertools
 import re
 
-import pytest
 import yaml
 
 from dashboards import FOLDER, files
@@ -17,8 +16,6 @@ RUNBOOKS = (ROOT / "docs/runbooks.md").read_text()
 EXPRESSIONS = {rule["alert"]: rule["expr"] for rule in RULES}
 
 
-# The classic model is the one that every Grafana can be provisioned with.
-@pytest.mark.filterwarnings("ignore:Prefer using dashboardv2")
 def test_the_dashboards_are_what_the_generator_writes():
     assert {path.name: path.read_text() for path in FOLDER.iterdir()} == files(), "run `make dashboards`"
 

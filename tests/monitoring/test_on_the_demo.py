@@ -8,11 +8,13 @@ from contextlib import asynccontextmanager
 from types import SimpleNamespace
 
 import aiohttp
+import confluent_kafka
 import pytest
 import uvloop
 
 from integration.client import Client, order_body
 from integration.kafka import read_topic
+from integration.staff import staff_token
 from integration.waiting import eventually
 from monitoring.collector import collecting
 from monitoring.demo import NAMESPACE, Demo, Prometheus
@@ -20,16 +22,18 @@ from monitoring.shipped import BOARDS, QUERIES, RULES
 from splitroute_cli.demo.run import API_KEY
 from splitroute_cli.demo.shift import CUSTOMER, DRIVERS, REFERENCE, RESTAURANTS
 from splitroute_cli.services import PIPELINE
-from splitroute_common.settings import KafkaSettings
 from splitroute_engine.decide import INPUT_TYPES, decide
 from splitroute_schemas import topics
 from splitroute_schemas.codec import Decoder, encode
-from splitroute_schemas.events import PaymentEvent
+from splitroute_schemas.events import PaymentEvent, PlatformCommand
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(900)]
 
 TRACED, HELD, CREDITED = "order-traced", "order-held", "order-credited"
 TRACE_ID, CALLERS_SPAN = secrets.token_hex(16), secrets.token_hex(8)
+COMMANDS_TRACE_ID = secrets.token_hex(16)
+# Pending until the first daily run.
+NEW_INSTALLATION = ("SplitrouteReconciliationNeverRan",)
 
 _LABELS = {
     *("__name__", "instance", "job", "namespace", "service", "exported_service", "le"),
@@ -44,8 +48,16 @@ async def client_of(demo, headers=None):
         yield Client(http, demo.url, demo.url, API_KEY)
 
 
+def accept_over_kafka(settings, order_id):
+    command = encode(PlatformCommand(id="accept", order_id=order_id, action="accept", body="{}"))
+    headers = {"traceparent": f"00-{COMMANDS_TRACE_ID}-{CALLERS_SPAN}-01"}
+    producer = confluent_kafka.Producer({"bootstrap.servers": settings.kafka_bootstrap_servers})
+    producer.produce(settings.name_of(topics.PLATFORM_COMMANDS), command, order_id, headers=headers)
+    assert producer.flush(30) == 0
+
+
 async def play(demo, prometheus):
-    """After the first scrape, so that counters are seen to rise. It leaves a hold and a wallet credit waiting."""
+    """After the first scrape, so that counters are seen to rise. It leaves a hold, a wallet credit and a pause."""
     await eventually(lambda: prometheus.query("splitroute_ready == 1"), lambda ready: len(ready) == len(PIPELINE))
     async with client_of(demo) as client:
         await client.call("PUT", f"orders/{TRACED}", order_body() | {"customer": CUSTOMER})
@@ -56,11 +68,14 @@ async def play(demo, prometheus):
             await traced.call("POST", f"orders/{TRACED}/assign-driver", {"driver_id": "d1"})
         await client.deliver(TRACED)
         await client.pay(await client.check_out(HELD))
-        await client.call("POST", f"orders/{HELD}/accept")
+        await client.get(f"orders/{HELD}", lambda order: order["payment_status"] == "paid_held")
+        accept_over_kafka(demo.kafka, HELD)
         await client.pay(await client.check_out(CREDITED, REFERENCE | {"wallet": 1000}))
         await client.call("POST", f"orders/{CREDITED}/reject", {"reason": "Out of stock"})
         await client.get(f"orders/{CREDITED}", lambda order: order["payment_status"] == "refunded")
         assert (await client.request("GET", f"no-such-route/{HELD}"))[0] == 404
+        admin = Client(client.http, demo.url, demo.url, await staff_token(demo.environments()["ledger"], "admin"))
+        await admin.call("PUT", "operations/pauses/releases", {"paused": True, "reason": "To see it reported"})
         payment_id = (await client.get(f"orders/{TRACED}"))["razorpay_payment_id"]
         await client.simulator("POST", f"payments/{payment_id}/dispute", {})
     await eventually(lambda: prometheus.query('splitroute_attention_open{name="payment_disputed"}'))
@@ -118,8 +133,8 @@ async def test_the_money_panels_show_what_the_gateway_has_in_rupees(running):
         "released": net_paise[False],
         "refunded": sum(refund["amount"] for refund in records["refunds"]),
     }
-    assert await shown("On hold") == {"": net_paise[True] / 100} == {"": 455}
-    assert {kind: count for kind, count in (await shown("Waiting")).items() if count} == {"hold": 1, "wallet_credit": 1}
+    assert await shown("On hold") == {"": net_paise[True] / 100} == {"": 455 + 80}  # the demo leaves a driver's share
+    assert {kind: count for kind, count in (await shown("Waiting")).items() if count} == {"hold": 2, "wallet_credit": 1}
 
 
 async def test_every_series_that_a_rule_reads_exists(running):
@@ -135,12 +150,24 @@ async def test_every_series_that_a_rule_reads_exists(running):
     assert await without_data(running.prometheus, {selector: selector for selector in sorted(selectors)}) == []
 
 
-async def test_the_rules_evaluate_and_find_a_healthy_installation_healthy(running):
+async def test_the_rules_evaluate_and_notice_only_the_demos_two_failed_refunds(running):
     loaded = [rule for group in (await running.prometheus.ask("rules"))["groups"] for rule in group["rules"]]
 
     assert {rule["name"]: rule["health"] for rule in loaded} == {rule["alert"]: "ok" for rule in RULES}
-    # That one is pending until a new installation's first daily run.
-    assert {rule["name"] for rule in loaded if rule["state"] != "inactive"} <= {"SplitrouteReconciliationNeverRan"}
+    pending_or_ever_fired = 'ALERTS or max_over_time(ALERTS{alertstate="firing"}[1h])'
+    raised = await running.prometheus.query(f"group by (alertname, lane, name) ({pending_or_ever_fired})")
+    assert {tuple(labels.values()) for labels, _ in raised} - {NEW_INSTALLATION} == {
+        ("SplitrouteLaneFailing", "refunds"),
+        ("SplitrouteRefundFailed", "refund_failed"),
+    }
+
+
+async def test_the_lanes_show_their_failures_and_a_pause(running):
+    async def above_zero(name):
+        return {labels["lane"]: value for labels, value in await running.prometheus.query(f"splitroute_{name} > 0")}
+
+    assert await above_zero("lane_open_failures") == {"refunds": 2}
+    assert list(await eventually(lambda: above_zero("staff_pause_seconds"))) == ["releases"]
 
 
 async def test_no_label_holds_an_id(running):
@@ -184,6 +211,12 @@ async def test_a_callers_trace_runs_through_the_engine_and_an_agent_to_the_books
     assert {span.attributes["splitroute.order_id"] for span in in_trace} == {TRACED}
 
 
+def test_a_kafka_commands_trace_is_continued(running):
+    in_trace = {span.name for span in running.collector.spans if span.trace_id == COMMANDS_TRACE_ID}
+
+    assert {"process platform-commands", "process inbox", "store payment-events"} <= in_trace
+
+
 def test_an_orders_id_finds_its_webhooks_and_every_service_that_it_touched(running):
     spans = [span for span in running.collector.spans if span.attributes.get("splitroute.order_id") == CREDITED]
 
@@ -203,9 +236,7 @@ def test_no_trace_holds_personal_data(running):
 
 
 def test_an_untraced_replay_gives_the_values_that_the_traced_engine_wrote(running):
-    env = running.demo.environments()["split-engine"]
-    names = ("kafka_bootstrap_servers", "partitions")
-    settings = KafkaSettings(**{name: env[f"SPLITROUTE_{name.upper()}"] for name in names})
+    settings = running.demo.kafka
     written = read_topic(settings, topics.PAYMENT_EVENTS)
     inputs, states, replayed = Decoder(*INPUT_TYPES), defaultdict(bytes), set()
     for message in read_topic(settings, topics.INBOX):
