@@ -28,6 +28,7 @@ def broker(tmp_path):
 @pytest.fixture
 def cluster(install, broker, tmp_path):
     cluster = Cluster(tmp_path, install() | {"SPLITROUTE_KAFKA_BOOTSTRAP_SERVERS": broker.bootstrap_servers})
+    cluster.env["SPLITROUTE_METRICS_EVERY_S"] = "2"  # so that readings of the backlogs meet the broker as it returns
     for service in PIPELINE.keys() - cluster.replicas.keys():
         cluster.add(service)
     uvloop.run(create_topics(cluster.settings))
