@@ -34,6 +34,13 @@ lint: $(BOOTSTRAP)
 bench: $(BOOTSTRAP)
 	$(RUN) python bench/run.py $(ARGS)
 
+.PHONY: bench-reconcile reconcile-test
+bench-reconcile: $(BOOTSTRAP)
+	PYTHONPATH=tests $(RUN) python bench/reconcile.py $(ARGS)
+
+reconcile-test: $(BOOTSTRAP)
+	$(RUN) pytest -m slow tests/reconciliation
+
 bench-console: $(BOOTSTRAP)
 	PYTHONPATH=tests $(RUN) python bench/console.py $(ARGS)
 

@@ -7,6 +7,7 @@ DISHES = ["Dosa", "Biryani", "Chaat", "Thali"]
 FIRST_ORDER = 10_000_000
 # One copy in this many is of the order whose refund failed, so the queue grows with the orders.
 FAILED_EVERY = 500
+APART_S = 17
 
 _CHUNK_ORDERS = 10_000
 _PAYEES = f"""
@@ -21,7 +22,7 @@ _COPIES = f"""
 CREATE TEMPORARY TABLE copies AS
 SELECT ({FIRST_ORDER} + n)::text AS key,
     CASE WHEN n % {FAILED_EVERY} = 0 THEN '{{failed}}' ELSE '{{paid}}' END AS model,
-    n * interval '17 s' AS ago, 'c' || (n * 7919::bigint % {CUSTOMERS}) AS customer,
+    n * interval '{APART_S} s' AS ago, 'c' || (n * 7919::bigint % {CUSTOMERS}) AS customer,
     'r' || (n % {RESTAURANTS} + 1) AS restaurant, 'd' || (n % {DRIVERS} + 1) AS driver
 FROM generate_series({{first}}, {{last}}) n
 """
@@ -77,3 +78,48 @@ class Clones:
                 await self._connection.execute("DROP TABLE copies")
         await self._connection.execute("VACUUM ANALYZE")
         await self._connection.execute("CHECKPOINT")
+
+
+# Razorpay's own ids rise with time, and these do too.
+_BARE_ID = "CASE {0} WHEN '' THEN '' ELSE left({0}, -8) || c.key END"
+_BARE = {
+    "events": (
+        f"c.key, sequence, name, at - ago, amount_paise, {_BARE_ID.format('reference')}, alert, details, digest"
+    ),
+    "postings": "c.key, sequence, line, account, party, amount_paise, at - ago",
+    "snapshots": "c.key, sequence, replace(snapshot, '@key', c.key)",
+    "gateway_ids": f"{_BARE_ID.format('gateway_id')}, c.key",
+    "orders": """c.key, c.key, customer, restaurant, driver, order_status, payment_status, payment_method, total_paise,
+        placed_at - ago, paid_at - ago, schedule_at, updated_at - ago, admin_review, awaits_answer""",
+}
+_BARE_MODELS = """
+DELETE FROM models.events WHERE reference = '';
+DELETE FROM models.postings WHERE account <> 'gateway_fees';
+UPDATE models.snapshots
+SET snapshot = regexp_replace(snapshot, '"((pay|order|trf|rfnd)_[A-Za-z0-9]{6})[A-Za-z0-9]{8}"', '"\\1@key"', 'g');
+DROP INDEX gateway_ids_by_start, gateway_ids_by_end, orders_by_customer, orders_by_restaurant, orders_by_driver;
+SET session_replication_role = replica;
+SET synchronous_commit = off;
+"""
+_FIRST_DAY = "INSERT INTO daily_events SELECT min(placed_at)::date - 1, 'order_placed', 99, 0, 0 FROM orders"
+
+
+async def fill_bare(connection: asyncpg.Connection, orders: int, usual: str, rare: str) -> None:
+    """Many times faster: only the rows that reconciliation reads, with no trigger and no index for search.
+
+    A copy's Razorpay ids are its model's, with its key for the last eight characters. The models are taken away.
+    """
+    await connection.execute("CREATE SCHEMA models; SET jit = off")
+    for table in _BARE:
+        await connection.execute(f"CREATE TABLE models.{table} AS TABLE {table}")
+    await connection.execute(_BARE_MODELS)
+    for table in _BARE:
+        await connection.execute(f"DELETE FROM {table} WHERE key = ANY($1)", [usual, rare])
+    for first in range(1, orders + 1, _CHUNK_ORDERS):
+        last = min(orders, first + _CHUNK_ORDERS - 1)
+        await connection.execute(_COPIES.format(first=first, last=last, paid=usual, failed=rare))
+        for table, columns in _BARE.items():
+            await connection.execute(f"INSERT INTO {table} SELECT {columns} {_FROM.format(table, 'key')}")
+        await connection.execute("DROP TABLE copies")
+    for statement in (_FIRST_DAY, f"VACUUM ANALYZE {', '.join(_BARE)}"):
+        await connection.execute(statement)

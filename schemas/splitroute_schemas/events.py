@@ -8,6 +8,9 @@ PayeeKind = Literal["restaurant", "driver"]
 AccountStatus = Literal["unlinked", "pending", "active", "rejected", "action_required"]
 Wallet = Literal["promotional", "cash"]
 
+# With a settlement's id, it makes the third kind of key, beside an order's and a payee's.
+SETTLEMENT_PREFIX = "settlements/"
+
 
 def payee_key(kind: PayeeKind, payee_id: str) -> str:
     """A payee's Kafka key. An order's key is its id, which never holds a slash."""
@@ -15,7 +18,12 @@ def payee_key(kind: PayeeKind, payee_id: str) -> str:
 
 
 def is_payee_key(key: str) -> bool:
-    return "/" in key
+    return "/" in key and not key.startswith(SETTLEMENT_PREFIX)
+
+
+def key_field(key: str) -> str:
+    """What a key is called in a log line, a webhook or an answer."""
+    return "order_id" if "/" not in key else "payee" if is_payee_key(key) else "settlement"
 
 
 class Posting(Record, kw_only=True):

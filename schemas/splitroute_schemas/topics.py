@@ -118,7 +118,7 @@ REFUND_COMMANDS = Topic(
 STRAYS = Topic(
     "strays",
     "Webhooks that need a look-up to find their order, and alerts that belong to no order's history",
-    writers=("webhook-ingress", "payments-api", "split-engine", "transfer-agent", "refund-agent", "notifier"),
+    writers=("webhook-ingress", "payments-api", "split-engine", "transfer-agent", "refund-agent", "notifier", "ledger"),
     readers=("ledger", "notifier"),
     config=_kept(-1),
 )

@@ -9,7 +9,7 @@ import msgspec
 import structlog
 from structlog.typing import FilteringBoundLogger
 
-from splitroute_schemas.events import is_payee_key
+from splitroute_schemas.events import key_field
 
 log: FilteringBoundLogger = structlog.get_logger()
 
@@ -17,8 +17,8 @@ _REPEAT_QUIET_S = 10
 
 
 def about(key: str) -> dict[str, str]:
-    """The log field that names an order or a payee."""
-    return {"payee" if is_payee_key(key) else "order_id": key}
+    """The log field that names an order, a payee or a settlement."""
+    return {key_field(key): key}
 
 
 def configure(service: str, level: str, file: BinaryIO | None = None) -> None:

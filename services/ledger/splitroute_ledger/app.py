@@ -19,6 +19,7 @@ from splitroute_ledger.gauges import read_books
 from splitroute_ledger.housekeeping import PRUNE_EVERY_S, REVIEW_EVERY_S, prune, repeat, review
 from splitroute_ledger.migrate import check_schema
 from splitroute_ledger.postgres import Postgres
+from splitroute_ledger.reconciliation.schedule import Schedule
 from splitroute_ledger.router import Router
 from splitroute_ledger.settings import LedgerSettings
 from splitroute_ledger.store import Store
@@ -38,7 +39,8 @@ async def service(host: Host) -> AsyncIterator[None]:
         open_reader(settings, "ledger", READER_CONFIG) as reader,
         connect(settings) as database,
     ):
-        router = Router(postgres, Producer(host, settings))
+        producer = Producer(host, settings)
+        router, reconciliations = Router(postgres, producer), Schedule(settings, producer)
         follower = Follower(Feed(reader, settings), postgres, Store(postgres, router.wake))
         host.ready["ledger reaches PostgreSQL"] = lambda: postgres.reachable
         host.ready["ledger has joined its group"] = lambda: follower.has_started
@@ -50,6 +52,7 @@ async def service(host: Host) -> AsyncIterator[None]:
             tasks.append(host.spawn(router.run()))
             tasks.append(host.spawn(repeat(review, postgres, REVIEW_EVERY_S)))
             tasks.append(host.spawn(repeat(prune, postgres, PRUNE_EVERY_S)))
+            tasks.append(host.spawn(reconciliations.run()))
             await follower.run({topic.name: topic_ids[topic] for topic in TOPICS})
 
         books = Reading("books", partial(read_books, database))

@@ -9,7 +9,7 @@ from splitroute_ledger.batch import Stray
 from splitroute_ledger.postgres import columns
 from splitroute_schemas.facts import UNSURE
 
-# The first sure report of a settlement stands.
+# The first sure report of a settlement stands, until a reconciliation reads it again.
 _INSERT = text("""
     INSERT INTO settlements (id, status, amount_paise, utr, received_at)
     SELECT DISTINCT ON (id) id, status, amount_paise, utr, to_timestamp(0) + received_ms * interval '1 ms'
@@ -17,7 +17,7 @@ _INSERT = text("""
         AS new (id, status, amount_paise, utr, received_ms)
     ORDER BY id, status = :unsure, received_ms
     ON CONFLICT (id) DO UPDATE SET status = excluded.status, amount_paise = excluded.amount_paise, utr = excluded.utr
-    WHERE settlements.status = :unsure
+    WHERE settlements.status = :unsure OR (settlements.status = 'created' AND excluded.status <> :unsure)
 """)
 
 

@@ -11,7 +11,7 @@ from splitroute_notifier.outbox import message_wait_ms
 from splitroute_notifier.wording import Wording
 from splitroute_schemas import topics
 from splitroute_schemas.codec import encode
-from splitroute_schemas.events import PaymentEvent, is_payee_key
+from splitroute_schemas.events import PaymentEvent, key_field
 from splitroute_schemas.news import Alert
 from splitroute_schemas.policy import MINUTE_MS
 
@@ -80,11 +80,11 @@ class Admins:
     def _letter(self, alerts: list[Alert]) -> Letter:
         first, data = alerts[0], {"type": _TYPE}
         if len(alerts) == 1:
-            about = first.key if is_payee_key(first.key) else f"order {first.key}" if first.key else "the system"
+            about = first.key if "/" in first.key else f"order {first.key}" if first.key else "the system"
             name, values = "alert", {"alert": first.name.replace("_", " "), "about": about}
             data["alert"] = first.name
             if first.key:
-                data["payee" if is_payee_key(first.key) else "order_id"] = first.key
+                data[key_field(first.key)] = first.key
         else:
             counts = Counter(alert.name.replace("_", " ") for alert in alerts).most_common()
             listed = ", ".join(f"{name}: {count:,}" for name, count in counts)

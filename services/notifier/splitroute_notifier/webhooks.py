@@ -5,12 +5,12 @@ from datetime import UTC, datetime
 import msgspec
 
 from splitroute_common.signed import SignedEndpoint
-from splitroute_schemas.events import PaymentEvent, is_payee_key
+from splitroute_schemas.events import PaymentEvent, key_field
 
 
 async def send_webhook(endpoint: SignedEndpoint, event: PaymentEvent) -> None:
     data = {
-        "payee" if is_payee_key(event.key) else "order_id": event.key,
+        key_field(event.key): event.key,
         "sequence": event.sequence,
         "amount_paise": event.amount_paise,
         "reference": event.reference or None,

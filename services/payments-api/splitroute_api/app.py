@@ -14,6 +14,8 @@ from splitroute_api.kafka.translator import Translator
 from splitroute_api.live import LiveEditor
 from splitroute_api.lookup import Payees
 from splitroute_api.operations.wiring import add_operations
+from splitroute_api.reconciliation.runs import ReconciliationRoutes
+from splitroute_api.reconciliation.settlements import SettlementRoutes
 from splitroute_api.routes.admin import AdminRoutes
 from splitroute_api.routes.adoption import AdoptionRoutes
 from splitroute_api.routes.approvals import ApprovalRoutes
@@ -67,6 +69,8 @@ async def service(host: Host) -> AsyncIterator[None]:
         BackfillRoutes(engine, database, live, audit).add_to(router)
         SettingRoutes(live, audit, policy).add_to(router)
         BookRoutes(database).add_to(router)
+        ReconciliationRoutes(database, audit).add_to(router)
+        SettlementRoutes(database).add_to(router)
         WebhookRoutes(database).add_to(router)
         add_operations(host, router, database, engine, live, watch)
 

@@ -13,8 +13,8 @@ ORDERS_PER_QUERY_MAX = 200
 QUERY_TIMEOUT_S = 1.5
 
 
-def with_timeline(order_json: bytes, timeline_json: bytes) -> bytes:
-    return b'%b,"timeline":%b}' % (order_json.rstrip()[:-1], timeline_json)
+def with_timeline(order_json: bytes, timeline_json: bytes, settlements_json: bytes = b"null") -> bytes:
+    return b'%b,"settlements":%b,"timeline":%b}' % (order_json.rstrip()[:-1], settlements_json, timeline_json)
 
 
 class History:
@@ -47,8 +47,8 @@ class History:
         try:
             while batch := list(islice(unread, ORDERS_PER_QUERY_MAX)):
                 rows = await self._database.fetch(queries.ORDERS_WITH_TIMELINES, batch, timeout_s=QUERY_TIMEOUT_S)
-                for order_id, snapshot, timeline in rows:
-                    found[order_id] = with_timeline(snapshot.encode(), timeline.encode())
+                for order_id, snapshot, timeline, settlements in rows:
+                    found[order_id] = with_timeline(snapshot.encode(), timeline.encode(), settlements.encode())
         except queries.DATABASE_FAILURES as error:
             log.warning("history_not_read", orders=len(order_ids), error=str(error))
         return found

@@ -23,7 +23,13 @@ SELECT s.key, s.snapshot, array_to_json(ARRAY(
         WHERE e.key = s.key
     ) entry
     ORDER BY entry.sequence
-))::text AS timeline
+))::text AS timeline, array_to_json(ARRAY(
+    SELECT paid FROM (
+        SELECT transfer_id AS razorpay_transfer_id, settlement_id, utr,
+            to_char(settled_at AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.MS"Z"') AS settled_at
+        FROM transfer_settlements WHERE key = s.key
+    ) paid
+))::text AS settlements
 FROM snapshots s
 WHERE s.key = ANY($1::text[])
 """

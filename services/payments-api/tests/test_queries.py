@@ -63,7 +63,7 @@ async def test_concurrent_reads_each_get_their_own_order(api):
 
 
 async def test_the_engine_is_asked_about_an_order_that_the_ledger_lacks(api, engine):
-    assert (await api("GET", "orders/new")).data == {"id": "new", "timeline": None}
+    assert (await api("GET", "orders/new")).data == {"id": "new", "settlements": None, "timeline": None}
 
     engine.script = [Reply(code="ORDER_NOT_FOUND", message="No such order")]
     assert (await api("GET", "orders/none")).outcome == (404, "ORDER_NOT_FOUND", None)

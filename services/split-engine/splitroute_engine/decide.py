@@ -13,15 +13,17 @@ from splitroute_engine.payee import onboarding, payouts
 from splitroute_engine.payee.decide import RULES as PAYEE_RULES
 from splitroute_engine.payee.decide import decide_payee
 from splitroute_engine.payee.state import Payee
+from splitroute_engine.settlement import Settlement, decide_settlement
 from splitroute_engine.turn import Answer, BrokenInvariant, Output, Refusal
 from splitroute_schemas.commands import AdoptOrder, Command, Describe, PlaceOrder, PutPayee, Reply
-from splitroute_schemas.events import is_payee_key
+from splitroute_schemas.events import SETTLEMENT_PREFIX, is_payee_key
 from splitroute_schemas.messages import Message
 from splitroute_schemas.news import GatewayNews, TimerFired
 from splitroute_schemas.record import Record
+from splitroute_schemas.settlements import BookSettlement
 from splitroute_schemas.state import pack, unpack
 
-INPUT_TYPES: set[type[Record]] = {*ORDER_RULES, *PAYEE_RULES, Describe}
+INPUT_TYPES: set[type[Record]] = {*ORDER_RULES, *PAYEE_RULES, Describe, BookSettlement}
 STATE_BYTES_MAX = 256 * 1024
 
 
@@ -39,6 +41,8 @@ class Decision(NamedTuple):
 
 def decide(key: str, saved: bytes, given: Record, now_ms: int) -> Decision:
     """State comes and goes as bytes, so a decision that raises halfway has changed nothing."""
+    if key.startswith(SETTLEMENT_PREFIX):
+        return _settle(key, saved, given, now_ms) if isinstance(given, BookSettlement) else Decision([])
     state: Order | Payee | None = None
     if saved:
         state = unpack(saved, Payee) if is_payee_key(key) else unpack(saved, Order)
@@ -59,6 +63,11 @@ def decide(key: str, saved: bytes, given: Record, now_ms: int) -> Decision:
     if state is None:
         return Decision([])
     return _step(state, saved, given, max(now_ms, given.at_ms) if isinstance(given, TimerFired) else now_ms)
+
+
+def _settle(key: str, saved: bytes, told: BookSettlement, now_ms: int) -> Decision:
+    settlement = unpack(saved, Settlement) if saved else Settlement(key=key)
+    return Decision(decide_settlement(settlement, told, now_ms).outputs, pack(settlement))
 
 
 def _new(key: str, command: Command, now_ms: int) -> Order | Payee:

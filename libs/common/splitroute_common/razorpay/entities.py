@@ -50,13 +50,17 @@ class Payment(Entity, kw_only=True):
     fee: Paise | None = None
     error_description: str | None = None
 
+    @property
+    def is_captured(self) -> bool:
+        """The flag alone is true on some failed payments, and an authorisation that lapsed is also "refunded"."""
+        return self.status == "captured" or (self.status == "refunded" and bool(self.captured))
+
     def fact(self) -> PaymentFact:
         return PaymentFact(
             id=self.id,
             razorpay_order_id=self.order_id or "",
             status=self.status or UNSURE,
-            # The flag alone is true on some failed payments; an authorisation that lapsed is also "refunded".
-            captured=self.status == "captured" or (self.status == "refunded" and bool(self.captured)),
+            captured=self.is_captured,
             amount_paise=self.amount,
             currency=self.currency,
             fee_paise=self.fee,

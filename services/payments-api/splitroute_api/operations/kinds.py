@@ -72,6 +72,9 @@ KINDS = {
     "postings_unbalanced": _PASSED_OVER,
     "event_conflict": _PASSED_OVER,
     "notification_failed": Kind("support", "If it still matters, tell the recipient another way", "notifications"),
+    "reconciliation_disagrees": Kind("finance", "Do what the message says. This closes when a reconciliation agrees"),
+    "reconciliation_failed": Kind("operations", "Remove the cause. This closes when a reconciliation runs to its end"),
+    "balance_too_low": Kind("finance", "Check the balance in Razorpay's dashboard, and add funds"),
     "health_check_failed": Kind("operations", "Look at the lanes. This closes at the next healthy check"),
 }
 

@@ -1,0 +1,1 @@
+"""Reconciliations and settlements, as the ledger has them."""

@@ -1,0 +1,1 @@
+"""The real reconciler and ledger, over PostgreSQL and a simulated world."""
