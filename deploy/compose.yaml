@@ -125,7 +125,7 @@ services:
   ledger:
     <<: *service
     command: [serve, ledger]
-    environment: {<<: [*kafka, *probes, *database]}
+    environment: {<<: [*kafka, *probes, *database, *razorpay]}
 
   console:
     <<: *service

@@ -16,7 +16,11 @@ async def test_commands_go_on_without_postgres(serve, environment, engine, payee
         refused = [await api("PUT", "drivers/d1", payee_body), await api("GET", "books/trial-balance")]
         ready = await api("GET", "/readyz")
 
-    assert (accepted.status, ready.status, order.data) == (200, 200, {"id": "o1", "timeline": None})
+    assert (accepted.status, ready.status, order.data) == (
+        200,
+        200,
+        {"id": "o1", "settlements": None, "timeline": None},
+    )
     assert [answer.outcome for answer in refused] == [(503, "DATABASE_UNAVAILABLE", None)] * 2
     assert [key for key, _ in engine.received] == ["o1", "o1"]
 

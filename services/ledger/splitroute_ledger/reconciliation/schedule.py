@@ -17,7 +17,7 @@ from splitroute_common.rupees import in_ist
 from splitroute_common.settings import DatabaseSettings, load
 from splitroute_ledger.reconciliation.reconciler import Reconciler
 from splitroute_ledger.reconciliation.run import Outside
-from splitroute_ledger.reconciliation.settings import ReconciliationSettings, razorpay_if_given
+from splitroute_ledger.reconciliation.settings import OptionalRazorpaySettings, ReconciliationSettings
 
 LAST_SUCCESS = Gauge(
     "splitroute_reconciliation_last_success_timestamp_seconds", "When a reconciliation last ran to its end, or 0"
@@ -52,7 +52,8 @@ class Schedule:
         self._database_settings = settings
         self._producer = producer
         self._settings = load(ReconciliationSettings)
-        self._razorpay = razorpay_if_given()
+        keys = load(OptionalRazorpaySettings)
+        self._razorpay = keys if keys.razorpay_key_id else None
 
     async def run(self) -> None:
         if self._razorpay is None:

@@ -1,8 +1,10 @@
 """What reconciliation reads from the environment."""
 
-from pydantic import Field, SecretStr
+from typing import Self
 
-from splitroute_common.settings import RazorpaySettings, Settings, load
+from pydantic import Field, SecretStr, model_validator
+
+from splitroute_common.settings import RazorpaySettings, Settings
 
 
 class ReconciliationSettings(Settings):
@@ -14,12 +16,12 @@ class ReconciliationSettings(Settings):
     gateway_reserve_paise: int = Field(0, ge=0)
 
 
-class _AnyKey(Settings):
-    key_id: str = Field("", validation_alias="RAZORPAY_KEY_ID")
-    key_secret: SecretStr | None = Field(None, validation_alias="RAZORPAY_KEY_SECRET")
+class OptionalRazorpaySettings(RazorpaySettings):
+    razorpay_key_id: str = Field("", validation_alias="RAZORPAY_KEY_ID")
+    razorpay_key_secret: SecretStr = Field(SecretStr(""), validation_alias="RAZORPAY_KEY_SECRET")
 
-
-def razorpay_if_given() -> RazorpaySettings | None:
-    """Half of a key is a mistake, and is refused."""
-    given = load(_AnyKey)
-    return load(RazorpaySettings) if given.key_id or given.key_secret else None
+    @model_validator(mode="after")
+    def _key_is_whole(self) -> Self:
+        if bool(self.razorpay_key_id) != bool(self.razorpay_key_secret.get_secret_value()):
+            raise ValueError("RAZORPAY_KEY_ID and RAZORPAY_KEY_SECRET go together")
+        return self
