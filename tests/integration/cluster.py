@@ -12,9 +12,10 @@ from prometheus_client.parser import text_string_to_metric_families
 from integration.client import Client
 from integration.staff import staff_token
 from integration.waiting import eventually
-from splitroute_cli.children import service_child, simulator_child, stop_all
+from splitroute_cli.children import Child, service_child, simulator_child, stop_all
 from splitroute_cli.install import InstallSettings
 from splitroute_ledger.migrate import migrate
+from splitroute_stack.ports import free_port
 
 WEBHOOK_PATH = "/api/v1/payment/webhook/razorpay"
 SIMULATOR_LIST_LAG_S = 1
@@ -60,6 +61,13 @@ class Cluster:
         self._added[service] += 1
         replicas.append(service_child(service, self.data, self.env | settings, f"{service}-{self._added[service]}"))
         return replicas[-1]
+
+    def add_console(self):
+        """In front of the first API. It must be told its own address."""
+        port, api = free_port(), self.replicas["payments-api"][0]
+        env = self.env | {"SPLITROUTE_API_URL": api.url, "SPLITROUTE_CONSOLE_URL": f"http://127.0.0.1:{port}"}
+        self.replicas["console"] = [Child("console", ["serve", "console"], port, self.data, env)]
+        return self.replicas["console"][0]
 
     @property
     def services(self):

@@ -1,11 +1,16 @@
+import base64
 import signal
 import subprocess
 import sys
 
 import pytest
+import uvloop
 
 from integration.cluster import environment_without_settings
-from integration.command import SPLITROUTE, splitroute
+from integration.command import SPLITROUTE
+from integration.demo import staying_demo
+from integration.leaks import leaks, written_by
+from integration.private_values import REASON, private_values_of, use_the_console
 from splitroute_stack.ports import free_port
 from splitroute_stack.process import Process
 
@@ -32,15 +37,32 @@ def arguments():
     return ["demo", "--orders", "12", "--port", str(free_port())]
 
 
-def test_the_demo_agrees_with_the_gateway_and_leaves_nothing_behind(arguments, temporary):
-    demo = splitroute(*arguments, env={"TMPDIR": str(temporary)})
+def test_the_demo_agrees_with_the_gateway_leaks_nothing_and_leaves_nothing_behind(temporary, tmp_path):
+    with staying_demo(temporary, tmp_path / "demo.log") as demo:
+        private = private_values_of(demo) | uvloop.run(use_the_console(demo.url))
+        written = written_by(demo)
 
-    assert demo.returncode == 0, demo.stdout + demo.stderr
-    assert "10 delivered and paid out, 2 rejected and refunded" in demo.stdout
-    assert "collect_no_cash" in demo.stdout
-    assert "refund_sent" in demo.stdout
-    assert "The books agree with the gateway to the paisa." in demo.stdout
+    said = demo.log.read_text()
+    assert "10 delivered and paid out, 2 rejected and refunded" in said
+    assert "collect_no_cash" in said
+    assert "refund_sent" in said
+    assert "The books agree with the gateway to the paisa." in said
+    assert f"{demo.url}/console/" in said
     assert list(temporary.iterdir()) == []
+
+    assert leaks(written, private) == set()
+    # Each kind of place was really read: what is not private, and was typed beside the rest, is found there.
+    found = {place for place, _ in leaks(written, {"reason": REASON, "order": "demo-12"})}
+    assert {"database", "topic splitroute.payment-events", "log logs/split-engine.log"} <= found
+    assert {"log logs/api-and-ingress.log", "log postgres/postgres.log"} <= written.keys()
+
+
+@pytest.mark.parametrize("encode", [bytes, bytes.lower, base64.b16encode, base64.b64encode, base64.urlsafe_b64encode])
+@pytest.mark.parametrize("before", [b"", b"{", b"{ "])
+def test_the_scan_finds_a_value_however_it_is_encoded(encode, before):
+    written = {"planted": encode(before + b'"pan": "AAAPA0000A"}'), "clean": encode(b'"pan": "BBBPB1111B"')}
+
+    assert leaks(written, {"PAN": "AAAPA0000A"}) == {("planted", "PAN")}
 
 
 def test_the_demo_fails_and_keeps_its_logs_when_a_paisa_is_missing(arguments, temporary):

@@ -4,6 +4,7 @@ import asyncio
 import json
 import os
 import re
+import shlex
 import shutil
 import signal
 import subprocess
@@ -18,6 +19,7 @@ import pytest
 from integration.client import Client
 from integration.cluster import environment_without_settings
 from integration.command import SPLITROUTE, splitroute
+from integration.visitor import Visitor
 from manual.tutorial import Tutorial
 from splitroute_schemas import topics
 from splitroute_stack.ports import free_port
@@ -80,6 +82,16 @@ def run_readme_walk(port, tools):
     return subprocess.run(["sh", "-ec", pause + script], env=env, capture_output=True, text=True, timeout=200)
 
 
+async def add_the_first_admin_as_told(dev, client):
+    await asyncio.to_thread(dev.wait_for_log, "--role admin", 30)
+    arguments = shlex.split(re.search(r"^  splitroute (staff .*)", dev.log.read_text(), re.MULTILINE)[1])
+    options = {"input": "a first password", "text": True, "env": environment_without_settings(), "check": True}
+    await asyncio.to_thread(subprocess.run, [*SPLITROUTE, *arguments], **options)
+
+    page = await Visitor(client.http, client.api_url).sign_in("owner", "a first password", "/")
+    assert (page.status, page.url.path) == (200, "/console/")
+
+
 async def test_the_tutorial_and_the_readme_run_as_written_and_outlive_a_restart(dev, tmp_path):
     async with dev.ready_client() as client:
         assert await asyncio.to_thread(dev.tutorial.printed) == dev.tutorial.shown
@@ -89,6 +101,7 @@ async def test_the_tutorial_and_the_readme_run_as_written_and_outlive_a_restart(
         assert walk.stdout.splitlines()[-1] == '"paid"'
         paid = await client.call("GET", "orders/1042")
         unpaid = await client.check_out("left-open")
+        await add_the_first_admin_as_told(dev, client)
 
     second = await asyncio.to_thread(splitroute, "dev", "--port", str(free_port()), "--data", str(dev.data))
     assert second.returncode == 1

@@ -6,8 +6,11 @@ import pytest
 import uvloop
 
 from integration.cluster import Cluster
+from integration.staff import staff_token
+from integration.visitor import Visitor
 from integration.webhooks import platform_endpoint
 from splitroute_cli.services import PIPELINE
+from splitroute_stack.ports import free_port
 
 
 @pytest.fixture(scope="package")
@@ -22,9 +25,14 @@ def cluster(install, tmp_path_factory, platform):
     cluster = Cluster(tmp_path_factory.mktemp("cluster"), install())
     cluster.env["SPLITROUTE_WEBHOOK_URL"] = platform[0]
     cluster.env["SPLITROUTE_WEBHOOK_SECRET"] = "whsec_" + base64.b64encode(secrets.token_bytes(32)).decode()
+    cluster.env["SPLITROUTE_JWT_SECRET"] = secrets.token_hex(32)
+    cluster.env["SPLITROUTE_OIDC_ISSUER"] = f"http://127.0.0.1:{free_port()}"
+    cluster.env["SPLITROUTE_OIDC_CLIENT_ID"] = "console"
+    cluster.env["SPLITROUTE_OIDC_CLIENT_SECRET"] = "a secret+" + secrets.token_hex(8)
     for service in PIPELINE.keys() - cluster.replicas.keys():
         cluster.add(service)
     cluster.add("payments-api", SPLITROUTE_RESTAURANT_TRANSFER_SOURCE="payment")
+    cluster.add_console()
     try:
         uvloop.run(cluster.start())
         yield cluster
@@ -50,3 +58,14 @@ async def client(cluster, accounts):
 @pytest.fixture
 def order_id():
     return f"order-{secrets.token_hex(4)}"
+
+
+@pytest.fixture
+def visitor(cluster, client):
+    """Makes someone at the console: nobody, or a member of staff who is signed in."""
+
+    async def make(role=None, username=None):
+        token = role and await staff_token(cluster.env, role, username or f"{role}-console")
+        return Visitor(client.http, cluster.replicas["console"][0].url, token)
+
+    return make

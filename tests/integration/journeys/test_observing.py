@@ -7,7 +7,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from standardwebhooks import Webhook
 
 from integration.waiting import eventually
-from splitroute_cli.services import PIPELINE
+from splitroute_cli.services import SERVICES
 
 
 @pytest.fixture
@@ -54,10 +54,10 @@ def test_log_lines_are_json_and_carry_the_order_id(cluster, order):
 
     logged = [name for line in lines if line.get("order_id") == order["id"] for name in line.get("events", [])]
     assert logged[: order["sequence"]] == [event["name"] for event in order["timeline"]]
-    assert {line["service"] for line in lines} == set(PIPELINE)
+    assert {line["service"] for line in lines} == set(SERVICES)
 
 
-@pytest.mark.parametrize("service", PIPELINE)
+@pytest.mark.parametrize("service", SERVICES)
 async def test_every_service_has_probes_and_metrics(cluster, client, service):
     url = cluster.replicas[service][0].url
 

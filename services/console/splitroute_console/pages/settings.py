@@ -41,7 +41,7 @@ async def switch(visit: Visit) -> web.Response:
 
 async def set_answer_times(visit: Visit) -> web.Response:
     names = ("timeout_minutes", "schedule_lead_minutes")
-    body = {name: forms.whole_number(visit.typed(name), name) for name in names}
+    body = {name: forms.number(visit.typed(name), name) for name in names}
     await visit.api.send("PUT", "/settings/answer-times", body)
     return visit.redirect(url("settings"), "Saved, for orders placed from now on")
 

@@ -6,12 +6,7 @@ from splitroute_console.web.api import Refused, path
 from splitroute_console.web.site import Site
 from splitroute_console.web.visit import Visit, url
 
-ROLES = [
-    ("viewer", "Viewer: reads orders, payees and the books"),
-    ("support", "Support: also retries, cancels and corrects"),
-    ("finance", "Finance: also approves, and sets fees"),
-    ("admin", "Admin: everything"),
-]
+ROLES = [(role, role.capitalize()) for role in ("viewer", "support", "finance", "admin")]
 
 
 def add_to(site: Site) -> None:

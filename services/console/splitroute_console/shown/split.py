@@ -7,7 +7,7 @@ from splitroute_common.rupees import rupees
 
 Order = dict[str, Any]
 
-_ROW, _SOURCE_SHARE, _RIBBON_MIN = 100, 0.62, 2.5
+_ROW, _SOURCE_SHARE, _RIBBON_MIN = 100, 0.8, 2.5
 
 
 class Place(NamedTuple):
@@ -42,8 +42,8 @@ def flows_of(order: Order, names: Mapping[str, str]) -> list[Flow]:
         flows.append(Flow("customer", f"Customer {order['customer_id']}", None, returned))
     for share in order["shares"]:
         party, key = "restaurant" if share["type"] == "restaurant" else "driver", share["payee"]
-        if share["amount_paise"]:
-            name = names.get(key, key) if key else "No driver" if _has_ended(order) else "No driver yet"
+        if share["amount_paise"] and (key or not _has_ended(order)):
+            name = names.get(key, key) if key else "No driver yet"
             flows.append(Flow(party, name, key, list(_places_of(order, share, party))))
     rest = order["total_paise"] - sum(flow.paise for flow in flows)
     if rest and (is_funded(order) or not _has_ended(order)):
@@ -53,7 +53,7 @@ def flows_of(order: Order, names: Mapping[str, str]) -> list[Flow]:
 
 def ribbons_of(flows: list[Flow]) -> list[tuple[str, str]]:
     """A party and a path for each flow, from one stack on the left to the middle of its row, 100 units square."""
-    total, top, ribbons = sum(max(flow.paise, 0) for flow in flows) or 1, _ROW * (1 - _SOURCE_SHARE) / 2, []
+    total, top, ribbons = sum(max(flow.paise, 0) for flow in flows) or 1, _ROW * (len(flows) - _SOURCE_SHARE) / 2, []
     for row, flow in enumerate(flows):
         if flow.paise > 0:
             width = max(_RIBBON_MIN, _ROW * _SOURCE_SHARE * flow.paise / total)
@@ -81,7 +81,7 @@ def _places_of(order: Order, share: dict[str, Any], party: str) -> Iterator[Plac
         yield Place(share["amount_paise"], "Not paid yet", "plain", "", due)
         return
     if sent and transfer and transfer["status"] == "released":
-        yield Place(sent, "Released", "good", f"was released to the {party}", "Razorpay settles it to their bank")
+        yield Place(sent, "Released", "good", f"was released to the {party}", "Settles to their bank")
     elif sent and share["earned"]:
         yield Place(sent, "Being released", "wait", f"is being released to the {party}", "Earned, and still on hold")
     elif sent and transfer:
@@ -132,10 +132,10 @@ def _returned(order: Order) -> Iterator[Place]:
             "is on its way back to the customer",
             "Razorpay has accepted the refund",
         ),
-        Place(total("success"), "Refunded", "good", "was refunded to the customer", "To the way that they paid"),
+        Place(total("success"), "Refunded", "good", "was refunded to the customer", "To their card, UPI or bank"),
         Place(total("manually_refunded"), "Repaid by hand", "good", "was repaid by hand", "Outside Razorpay"),
         Place(crediting, "Going to wallet", "wait", "is going to the customer's wallet", "Not yet confirmed"),
-        Place(credited, "In their wallet", "good", "went to the customer's wallet", "The platform has confirmed it"),
+        Place(credited, "In their wallet", "good", "went to the customer's wallet", "Confirmed"),
     )
     return (place for place in places if place.paise)
 

@@ -1,5 +1,6 @@
 """Template filters: amounts, times, and statuses in plain words."""
 
+import re
 from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import Any
@@ -24,6 +25,8 @@ _STATUSES = {
     **{status: (status.capitalize(), "bad") for status in ("failed", "lost")},
     **{status: (status.replace("_", " ").capitalize(), "info") for status in ("confirmed", "handover", "picked_up")},
 }
+_COMPLAINT = re.compile(r"\b([a-z_.]+): ([a-z]+(?:_[a-z]+)+)\b")
+_FIELDS = {"pan": "PAN", "gst": "GSTIN", "ifsc_code": "IFSC", "registered": "address"}
 _UNITS = ((86_400, "d"), (3600, "h"), (60, "min"))
 
 
@@ -33,6 +36,16 @@ def spelled(name: object) -> str:
 
 def sentence(text: str) -> str:
     return text[:1].upper() + text[1:]
+
+
+def complaint(error: str) -> str:
+    """Razorpay's `kyc.pan: needs_clarification` becomes "PAN needs clarification". Other text is left alone."""
+
+    def reworded(match: re.Match[str]) -> str:
+        field, reason = match[1].rpartition(".")[2], match[2].replace("_", " ")
+        return f"{_FIELDS.get(field, field.replace('_', ' '))}{' ' if reason.startswith('needs') else ': '}{reason}"
+
+    return _COMPLAINT.sub(reworded, error)
 
 
 def status(name: str) -> tuple[str, str]:
@@ -83,5 +96,19 @@ def plainly(value: object) -> str:
 
 FILTERS: dict[str, Callable[..., Any]] = {
     each.__name__: each
-    for each in (rupees, typed_rupees, count, spelled, sentence, status, when, day, clock, duration, age, plainly)
+    for each in (
+        rupees,
+        typed_rupees,
+        count,
+        spelled,
+        sentence,
+        complaint,
+        status,
+        when,
+        day,
+        clock,
+        duration,
+        age,
+        plainly,
+    )
 }

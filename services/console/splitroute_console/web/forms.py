@@ -44,6 +44,13 @@ def whole_number(typed: str, field: str) -> int:
     return int(typed)
 
 
+def number(typed: str, field: str) -> float:
+    """Never for money."""
+    if not re.fullmatch(r"\d{1,9}(\.\d{1,9})?", typed.strip()):
+        raise invalid(field, "Type a number, such as 5 or 2.5")
+    return float(typed)
+
+
 def moment(typed: str, field: str) -> str:
     """In RFC 3339. A time with no zone is in IST, as every time on a page is."""
     try:

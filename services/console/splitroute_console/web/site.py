@@ -1,12 +1,12 @@
 """Routing, and the checks that every request passes. The API enforces each permission again."""
 
 from collections.abc import Awaitable, Callable
-from functools import partial
 from typing import NamedTuple
 
 import aiohttp
 import jinja2
 from aiohttp import web
+from prometheus_client import Histogram
 
 from splitroute_common.logs import log
 from splitroute_console.settings import ConsoleSettings
@@ -20,6 +20,7 @@ Handler = Callable[[Visit], Awaitable[web.Response]]
 
 ANYONE = ""
 
+_SECONDS = Histogram("splitroute_console_seconds", "Time to answer a request, the API's included", ["method", "route"])
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; "
     "connect-src 'self'; form-action 'self'; frame-ancestors 'none'; base-uri 'none'",
@@ -70,20 +71,29 @@ class Site:
         self.app.on_response_prepare.append(_protect)
 
     def get(self, path: str, handler: Handler, permission: str) -> None:
-        self.app.router.add_get(path, partial(self._answer, Route(handler, permission)), allow_head=False)
+        self._add("GET", path, Route(handler, permission))
 
     def post(self, path: str, handler: Handler, permission: str, again: Handler | None = None) -> None:
         """If the handler is refused, `again` draws the form's page with the reason and with what was typed."""
-        self.app.router.add_post(path, partial(self._answer, Route(handler, permission, again)))
+        self._add("POST", path, Route(handler, permission, again))
 
     def menu(self, group: str, label: str, path: str, permission: str, icon: str) -> None:
         self._menu.append(MenuItem(group, label, ROOT + path, permission, icon))
 
     def mount_on(self, outer: web.Application) -> None:
-        self.app.router.add_route("*", "/{rest:.*}", partial(self._answer, Route(_not_found, "self")))
+        self._add("*", "/{rest:.*}", Route(_not_found, "self"))
         for entrance in ("/", ROOT):
             outer.router.add_get(entrance, _to_console)
         outer.add_subapp(f"{ROOT}/", self.app)
+
+    def _add(self, method: str, path: str, route: Route) -> None:
+        seconds = _SECONDS.labels(method, path)
+
+        async def timed(request: web.Request) -> web.Response:
+            with seconds.time():
+                return await self._answer(route, request)
+
+        self.app.router.add_route(method, path, timed)
 
     async def _answer(self, route: Route, request: web.Request) -> web.Response:
         visit = Visit(request, self._settings, self._http, self.templates)

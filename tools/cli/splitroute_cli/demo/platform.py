@@ -16,6 +16,18 @@ class DemoFailed(Exception):
     pass
 
 
+def details_of(path: str, name: str) -> Json:
+    return {
+        "name": name,
+        "email": f"{path.replace('/', '.')}@example.com",
+        "phone": "9000000000",
+        "push_token": f"device-of-{path.replace('/', '-')}",
+        "pan": "AAAPA0000A",
+        "address": {"street": "1 Example Road", "city": "Bengaluru", "state": "Karnataka", "postal_code": "560001"},
+        "bank": {"account_number": "000123456789", "ifsc": "HDFC0000001", "beneficiary_name": name},
+    }
+
+
 class Platform:
     def __init__(self, http: aiohttp.ClientSession, api_key: str, patience_s: float = _PATIENCE_S) -> None:
         self._http = http
@@ -39,16 +51,7 @@ class Platform:
             wait_s = min(2 * wait_s, 1)
 
     async def onboard(self, path: str, name: str, status: str = "active") -> Json:
-        details = {
-            "name": name,
-            "email": f"{path.replace('/', '.')}@example.com",
-            "phone": "9000000000",
-            "push_token": f"device-of-{path.replace('/', '-')}",
-            "pan": "AAAPA0000A",
-            "address": {"street": "1 Example Road", "city": "Bengaluru", "state": "Karnataka", "postal_code": "560001"},
-            "bank": {"account_number": "000123456789", "ifsc": "HDFC0000001", "beneficiary_name": name},
-        }
-        await self.call("PUT", path, details)
+        await self.call("PUT", path, details_of(path, name))
         return await self.call("GET", path, until=lambda payee: payee["account"]["status"] == status)
 
     async def simulator(self, method: str, path: str, body: Json | None = None) -> Json:

@@ -1,0 +1,55 @@
+"""The console with no API behind it."""
+
+import re
+
+import aiohttp
+import pytest
+from aiohttp import web
+from aiohttp.test_utils import TestClient, TestServer
+
+from splitroute_console.app import make_site
+from splitroute_console.settings import ConsoleSettings
+from splitroute_stack.ports import free_port
+
+
+@pytest.fixture
+async def browser():
+    settings = ConsoleSettings(api_url=f"http://127.0.0.1:{free_port()}", console_url="https://pay.example.com")
+    async with aiohttp.ClientSession() as http:
+        make_site(settings, http).mount_on(app := web.Application())
+        async with TestClient(TestServer(app)) as client:
+            yield client
+
+
+async def test_it_says_that_the_api_is_away_and_keeps_the_session(browser):
+    response = await browser.get("/console/orders/1", headers={"Cookie": "__Host-splitroute_session=token"})
+
+    assert (response.status, "The API is not answering" in await response.text()) == (503, True)
+    assert list(response.cookies) == ["__Host-splitroute_visitor"]
+    assert response.cookies["__Host-splitroute_visitor"]["secure"]
+
+
+@pytest.mark.parametrize("entrance", ["/", "/console"])
+async def test_the_root_leads_to_the_console_whose_assets_are_named_by_content(browser, entrance):
+    response = await browser.get(entrance)
+    assets = re.findall(r'"(/console/static/\w+\.[0-9a-f]{12}\.\w+)"', await response.text())
+
+    assert (response.url.path, len(set(assets))) == ("/console/sign-in", 3)
+    for asset in assets:
+        assert "immutable" in (await browser.get(asset)).headers["Cache-Control"]
+
+
+@pytest.mark.parametrize(
+    ("url", "secure"),
+    [
+        (None, True),
+        ("https://localhost", True),
+        ("http://pay.example.com", True),
+        ("http://localhost.example.com", True),
+        ("http://localhost:8000", False),
+        ("http://127.0.0.1:8000", False),
+        ("http://[::1]:8000", False),
+    ],
+)
+def test_cookies_are_secure_except_over_plain_http_on_loopback(url, secure):
+    assert ConsoleSettings(public_url=url, console_url=None).has_secure_cookies == secure
