@@ -1,4 +1,4 @@
-"""Times search, the order page and the attention queue through HTTP, with more and more orders stored."""
+"""Times search, the order page and the attention queue in the API and as pages, with more and more orders stored."""
 
 import base64
 import os
@@ -21,6 +21,8 @@ from rich.table import Table
 
 from integration.client import Client, order_body
 from integration.cluster import Cluster
+from integration.staff import staff_token
+from integration.visitor import Visitor
 from splitroute_common.kafka.admin import create_topics
 from splitroute_stack.servers import servers
 
@@ -30,7 +32,10 @@ _SERVICES = ("payments-api", "split-engine", "transfer-agent", "refund-agent", "
 
 
 class Ask(NamedTuple):
-    """A search if it has `typed`. `holds` must be in the answer, lest an empty one be timed."""
+    """A search if it has `typed`. `holds` must be in the answer, lest an empty one be timed.
+
+    A `path` under /console is a page, timed from the request to the last byte of HTML, redirects included.
+    """
 
     name: str
     holds: str
@@ -55,6 +60,7 @@ def main(sizes: Sequence[int], rounds: int) -> None:
         cluster = Cluster(Path(folder), installation)
         for service in _SERVICES:
             cluster.add(service)
+        cluster.add_console()
         try:
             uvloop.run(_run(cluster, stack.database_url, sorted(sizes), rounds))
         finally:
@@ -70,12 +76,13 @@ async def _run(cluster: Cluster, database_url: str, sizes: Sequence[int], rounds
         staff, clones = await cluster.staff(platform, "support"), Clones(connection, _PAID, _FAILED)
         await _play_models(platform, staff)
         await clones.prepare()
+        reader = Visitor(platform.http, cluster.replicas["console"][0].url, await staff_token(cluster.env, "support"))
         for size in sizes:
             began = time.monotonic()
             await clones.fill_to(size)
             stored = await connection.fetchval("SELECT pg_size_pretty(pg_database_size(current_database()))")
             console.print(f"{size:,} orders stored in {time.monotonic() - began:.0f} s more: {stored}.")
-            for name, times_ms in (await _measure(staff, connection, size, rounds)).items():
+            for name, times_ms in (await _measure(staff, reader, connection, size, rounds)).items():
                 p95_ms = statistics.quantiles(times_ms, n=20, method="inclusive")[-1]
                 results[name].append(f"{statistics.median(times_ms):.1f} / {p95_ms:.1f}")
     await connection.close()
@@ -98,19 +105,32 @@ async def _play_models(platform: Client, staff: Client) -> None:
     await staff.get(f"operations/orders/{_FAILED}", lambda page: page["attention"])
 
 
-async def _measure(staff: Client, connection: asyncpg.Connection, size: int, rounds: int) -> dict[str, list[float]]:
+async def _measure(
+    staff: Client, reader: Visitor, connection: asyncpg.Connection, size: int, rounds: int
+) -> dict[str, list[float]]:
     times_ms: dict[str, list[float]] = defaultdict(list)
     dice = random.Random(size)
     for round_number in range(-_WARMUP_ROUNDS, rounds):
         any_order, new_order = [await _sample(connection, dice.randrange(1, limit)) for limit in (size, 1900)]
-        for ask in _asks(any_order, new_order, dice.randint(2, RESTAURANTS)):
+        pages = _pages(*[await _sample(connection, dice.randrange(1, size)) for _ in range(2)])
+        for ask in (*_asks(any_order, new_order, dice.randint(2, RESTAURANTS)), *pages):
             began = time.perf_counter()
-            answer = await staff.call("POST" if ask.typed else "GET", ask.path, {"q": ask.typed} if ask.typed else None)
+            answer = await _answer(staff, reader, ask)
             if round_number >= 0:
                 times_ms[ask.name].append(1000 * (time.perf_counter() - began))
             if ask.holds not in str(answer):
                 raise click.ClickException(f"{ask.name}: the answer lacks {ask.holds}")
     return times_ms
+
+
+async def _answer(staff: Client, reader: Visitor, ask: Ask) -> object:
+    method, body = ("POST", {"q": ask.typed}) if ask.typed else ("GET", None)
+    if not ask.path.startswith("/console"):
+        return await staff.call(method, ask.path, body)
+    form = body and body | {"csrf": reader.csrf}
+    async with staff.http.request(method, reader.origin + ask.path, data=form, cookies=reader.cookies) as response:
+        response.raise_for_status()
+        return await response.text()
 
 
 async def _sample(connection: asyncpg.Connection, number: int) -> dict[str, Any]:
@@ -139,6 +159,18 @@ def _asks(order: dict[str, Any], new_order: dict[str, Any], restaurant: int) -> 
     yield Ask("Search: no match", "'orders': []", typed="nothing-like-this")
     yield Ask("Payees", "badge", "operations/payees?limit=50")
     yield Ask("Overview", "captured_paise", "operations/overview")
+
+
+def _pages(order: dict[str, Any], sought: dict[str, Any]) -> Iterator[Ask]:
+    """Each has an order of its own, which no earlier request has brought into the cache."""
+    yield Ask("Console: order page, settled", "was released", f"/console/orders/{order['key']}")
+    yield Ask("Console: order page, with actions", "Retry the refund", f"/console/orders/{_FAILED}")
+    yield Ask("Console: queue", "Assign or close", "/console/attention")
+    found = f"/console/orders/{sought['key']}#timeline"
+    yield Ask("Console: search, to the order page", found, "/console/search", f" {sought['payment']} ")
+    yield Ask("Console: search, to a list", "The best 20", "/console/search", "10")
+    yield Ask("Console: payees", "Active", "/console/payees")
+    yield Ask("Console: overview", "Captured", "/console/")
 
 
 if __name__ == "__main__":
