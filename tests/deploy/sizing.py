@@ -1,4 +1,4 @@
-"""Prints what each service uses under a steady load. The chart's resource requests come from this."""
+"""Prints what each service uses under a steady load. Check the chart's resource requests against it."""
 
 import asyncio
 import time

@@ -24,14 +24,14 @@ from integration.webhooks import platform_endpoint
 from secure_kafka.broker import SecureBroker
 from splitroute_cli.children import simulator_child
 from splitroute_cli.services import SERVICES
+from splitroute_common.durable import watchdog
 from splitroute_stack.ports import free_port
 from splitroute_stack.postgres import LocalPostgres
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(2400)]
 
 PARTITIONS = 4
-# Longer than any service may stand still without a reason.
-OUTAGE_S = 310
+OUTAGE_S = watchdog.STALLED_AFTER_S + 10
 
 
 class Patient(Client):
