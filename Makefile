@@ -16,6 +16,7 @@ WORKERS ?= 3
 .PHONY: test-browser
 .PHONY: test-deploy
 .PHONY: test-packaging test-restore
+.PHONY: test-openapi
 
 demo: $(BOOTSTRAP)
 	$(RUN) splitroute demo
@@ -79,6 +80,8 @@ test-packaging: $(BOOTSTRAP)
 
 test-restore: $(BOOTSTRAP)
 	$(RUN) pytest -m slow tests/restore
+test-openapi: $(BOOTSTRAP)
+	$(RUN) pytest -m slow tests/openapi
 
 schemas: $(BOOTSTRAP)
 	$(RUN) python -m splitroute_cli.schemas

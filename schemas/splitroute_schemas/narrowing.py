@@ -6,10 +6,9 @@ from typing import Any, TypeVar
 import msgspec
 from msgspec import inspect
 
-from splitroute_schemas.record import Record
 from splitroute_schemas.releases import LaterRelease, catalog
 
-R = TypeVar("R", bound=Record)
+R = TypeVar("R")
 
 _type_info = cache(inspect.type_info)
 
@@ -17,6 +16,14 @@ _type_info = cache(inspect.type_info)
 def narrowed(value: Any, record_type: type[R], *, drop_unknown: bool = False) -> R:
     """Leaves out each unknown field that holds its default, and raises LaterRelease for one that does not."""
     return msgspec.convert(_narrow(value, _type_info(record_type), drop_unknown), record_type)
+
+
+def known_part(json: bytes | str, shape: type[R]) -> R:
+    """For JSON that a later release may have written, and that is only to be shown: its new fields are left out."""
+    try:
+        return msgspec.json.decode(json, type=shape)
+    except msgspec.ValidationError:
+        return narrowed(msgspec.json.decode(json), shape, drop_unknown=True)
 
 
 def _narrow(value: Any, info: inspect.Type, drop_unknown: bool) -> Any:

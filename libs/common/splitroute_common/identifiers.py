@@ -3,7 +3,8 @@
 import re
 
 ID_RULE = "1 to 64 letters, digits or . _ : # -, starting with a letter or digit"
-_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9._:#-]{0,63}")
+ID_PATTERN = r"[A-Za-z0-9][A-Za-z0-9._:#-]{0,63}"
+_ID = re.compile(ID_PATTERN)
 
 
 def is_valid_id(text: str) -> bool:

@@ -13,6 +13,7 @@ from splitroute_api.kafka.relay import Relay
 from splitroute_api.kafka.translator import Translator
 from splitroute_api.live import LiveEditor
 from splitroute_api.lookup import Payees
+from splitroute_api.openapi.serving import serve_description
 from splitroute_api.operations.wiring import add_operations
 from splitroute_api.reconciliation.runs import ReconciliationRoutes
 from splitroute_api.reconciliation.settlements import SettlementRoutes
@@ -52,6 +53,7 @@ async def service(host: Host) -> AsyncIterator[None]:
 
         gatehouse, parties = Gatehouse(host, settings, database, live), Parties(engine, payees)
         router, audit, approvals = gatehouse.router, gatehouse.audit, gatehouse.approvals
+        serve_description(host.app, router)
         banks = BankChanges(engine, payees, database, gatehouse.second_person, audit)
 
         orders = OrderRoutes(engine, payees, personal, History(host, database), policy, live, parties, audit)

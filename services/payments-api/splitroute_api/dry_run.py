@@ -1,16 +1,13 @@
 """Has the engine decide a command on a copy of the state, and keep nothing."""
 
-import msgspec
-
 from splitroute_api.bodies import fields
 from splitroute_api.engine import Engine, accepted
 from splitroute_api.http.call import Call
 from splitroute_api.refusal import Refusal
 from splitroute_schemas.codec import encode
 from splitroute_schemas.commands import Command, Reply
+from splitroute_schemas.narrowing import known_part
 from splitroute_schemas.operations import Foreseen, Preview
-
-_FORESEEN = msgspec.json.Decoder(tuple[Foreseen])
 
 
 def is_dry_run(call: Call) -> bool:
@@ -26,7 +23,7 @@ def is_dry_run(call: Call) -> bool:
 async def foresee(engine: Engine, key: str, command: Command) -> Foreseen:
     """Raises the refusal that the command itself would get."""
     reply = await engine.ask(key, Preview(caller=engine.caller(), commands=[encode(command)]))
-    [foreseen] = _FORESEEN.decode(accepted(reply).data)
+    [foreseen] = known_part(accepted(reply).data, list[Foreseen])
     accepted(Reply(code=foreseen.code, message=foreseen.message))
     return foreseen
 

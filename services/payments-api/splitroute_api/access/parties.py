@@ -13,15 +13,15 @@ from splitroute_schemas.commands import Describe, customer_key
 from splitroute_schemas.events import payee_key
 
 # Fields are listed in, never out, so that one added to the order stays hidden until someone decides otherwise.
-_FOR_ALL = (
+FOR_ALL = (
     *("id", "number", "order_status", "payment_status", "payment_method", "fulfilment", "restaurant_id", "driver_id"),
     *("total_paise", "online_payable_paise", "answer", "answered_at", "canceled_by", "cancel_reason"),
     *("schedule_at", "paid_at", "updated_at", "sequence"),
 )
-_FOR_CUSTOMER = ("customer_id", "razorpay_order_id", "razorpay_payment_id", "captured_amount_paise", "wallet_credits")
-_BILL = ("food", "packaging", "discount", "delivery", "tip", "handling_fee", "additional_charge", "tax", "wallet")
-_REFUND = ("razorpay_refund_id", "amount_paise", "status", "refund_method", "gateway_refund_at")
-_SHARE = ("amount_paise", "transfer_paise", "payable_paise", "earned")
+FOR_CUSTOMER = ("customer_id", "razorpay_order_id", "razorpay_payment_id", "captured_amount_paise", "wallet_credits")
+BILL = ("food", "packaging", "discount", "delivery", "tip", "handling_fee", "additional_charge", "tax", "wallet")
+REFUND = ("razorpay_refund_id", "amount_paise", "status", "refund_method", "gateway_refund_at")
+SHARE = ("amount_paise", "transfer_paise", "payable_paise", "earned")
 _SHARE_TYPES = {"vendor": "restaurant", "driver": "delivery"}
 
 Order = dict[str, Any]
@@ -34,11 +34,11 @@ def no_such_order(order_id: str) -> Refusal:
 
 
 def view_for(person: Principal, order: Order) -> Order:
-    view = _only(order, _FOR_ALL) | {"amounts": _only(order.get("amounts", {}), _BILL)}
+    view = _only(order, FOR_ALL) | {"amounts": _only(order.get("amounts", {}), BILL)}
     if person.kind == "customer":
-        return view | _only(order, _FOR_CUSTOMER) | {"refunds": [_only(r, _REFUND) for r in order.get("refunds", [])]}
+        return view | _only(order, FOR_CUSTOMER) | {"refunds": [_only(r, REFUND) for r in order.get("refunds", [])]}
     own = (share for share in order.get("shares", []) if share["type"] == _SHARE_TYPES[person.kind])
-    return view | {"share": next((_only(share, _SHARE) for share in own), None)}
+    return view | {"share": next((_only(share, SHARE) for share in own), None)}
 
 
 def shown_to(caller: Principal, order_json: bytes) -> bytes:

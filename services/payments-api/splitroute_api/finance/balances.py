@@ -68,8 +68,8 @@ class Adjustment(msgspec.Struct, kw_only=True):
         }[self.kind] + f": {self.reason}"
 
 
-_FREEZE = msgspec.json.Decoder(_FreezeBody)
-_ADJUSTMENT = msgspec.json.Decoder(_AdjustmentBody)
+FREEZE = msgspec.json.Decoder(_FreezeBody)
+ADJUSTMENT = msgspec.json.Decoder(_AdjustmentBody)
 
 
 def check_adjustment(paise: int, field: str) -> None:
@@ -111,14 +111,14 @@ class BalanceRoutes:
         return await self._ask(call.payee_key(kind), DescribeBalance(caller=self.engine.caller()))
 
     async def freeze(self, kind: PayeeKind, call: Call, *, frozen: bool) -> bytes:
-        key, reason = call.payee_key(kind), fields.reason((await call.body(_FREEZE)).reason)
+        key, reason = call.payee_key(kind), fields.reason((await call.body(FREEZE)).reason)
         before, after = {"frozen": (await self.payees.find(key)).frozen}, {"frozen": frozen, "reason": reason}
         await self.audit.record(call, "payee.freeze" if frozen else "payee.unfreeze", key, before, after)
         admin = call.principal.id
         return await self._ask(key, FreezePayee(caller=self.engine.caller(), frozen=frozen, reason=reason, admin=admin))
 
     async def request_adjustment(self, kind: PayeeKind, call: Call) -> web.Response:
-        key, body = call.payee_key(kind), await call.body(_ADJUSTMENT)
+        key, body = call.payee_key(kind), await call.body(ADJUSTMENT)
         what: AdjustmentKind = fields.choice(body.kind.replace("-", "_"), get_args(AdjustmentKind), "kind")
         check_adjustment(body.amount_paise, "amount_paise")
         if what == "cash_deposit" and body.amount_paise < 0:

@@ -40,8 +40,8 @@ class _RowsBody(Body):
     rows: list[AnswerRow]
 
 
-_LINE = msgspec.json.Decoder(_LineBody)
-_ROWS = msgspec.json.Decoder(_RowsBody)
+LINE = msgspec.json.Decoder(_LineBody)
+ROWS = msgspec.json.Decoder(_RowsBody)
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ class ConfirmationRoutes:
         router.add("POST", "/payout-runs/{id}/confirmations", self.confirm_rows, staff("books:write"))
 
     async def confirm_line(self, call: Call) -> bytes:
-        body, reference = await call.body(_LINE), spelling.code(call.request.match_info["reference"])
+        body, reference = await call.body(LINE), spelling.code(call.request.match_info["reference"])
         if bool(body.utr.strip()) == bool(body.error.strip()):
             raise invalid("utr", "or error is needed, and not both")
         answer = (
@@ -71,7 +71,7 @@ class ConfirmationRoutes:
 
     async def confirm_rows(self, call: Call) -> bytes:
         """Good rows go ahead, and each bad one is named. It is safe to repeat."""
-        rows = decode(await call.raw_body(BODY_BYTES_MAX), _ROWS).rows
+        rows = decode(await call.raw_body(BODY_BYTES_MAX), ROWS).rows
         if len(rows) > ROWS_MAX:
             raise invalid("rows", f"must hold at most {ROWS_MAX} rows: send the rest in further requests")
         run, said = await self._run(call), defaultdict[str, set[tuple[str, str]]](set)

@@ -47,11 +47,11 @@ class _Start(msgspec.Struct, array_like=True, forbid_unknown_fields=True):
     id: paging.CursorKey
 
 
-class _AssignBody(Body):
+class _BearerBody(Body):
     borne_by: str
 
 
-_ASSIGN = msgspec.json.Decoder(_AssignBody)
+ASSIGN = msgspec.json.Decoder(_BearerBody)
 
 
 @dataclass(frozen=True)
@@ -78,7 +78,7 @@ class DisputeRoutes:
         return to_json({"disputes": shown, "next_cursor": cursor})
 
     async def assign(self, call: Call) -> bytes:
-        order_id, borne_by = call.order_id(), additions.bearer((await call.body(_ASSIGN)).borne_by)
+        order_id, borne_by = call.order_id(), additions.bearer((await call.body(ASSIGN)).borne_by)
         dispute_id, admin = _dispute_id(call), call.principal.id
         command = AssignDispute(caller=self.engine.caller(), dispute_id=dispute_id, borne_by=borne_by, admin=admin)
         if dry_run.is_dry_run(call):

@@ -63,7 +63,7 @@ class _ImportBody(Body):
     reason: str = "Opening balance"
 
 
-_IMPORT = msgspec.json.Decoder(_ImportBody)
+IMPORT = msgspec.json.Decoder(_ImportBody)
 
 
 def _summary(plan: Plan) -> str:
@@ -90,7 +90,7 @@ class OpeningRoutes:
 
     async def import_rows(self, call: Call) -> bytes | web.Response:
         """All or nothing, so that the approver sees the total of the whole file."""
-        body = decode(await call.raw_body(BODY_BYTES_MAX), _IMPORT)
+        body = decode(await call.raw_body(BODY_BYTES_MAX), IMPORT)
         if len(body.rows) > ROWS_MAX:
             raise invalid("rows", f"must hold at most {ROWS_MAX:,} rows: split the file")
         reason, (amounts, problems) = fields.reason(body.reason), await self._check(body.rows)

@@ -58,7 +58,7 @@ class _PreviewBody(Body):
     payees: list[Text200] | None = None
 
 
-_PREVIEW = msgspec.json.Decoder(_PreviewBody)
+PREVIEW = msgspec.json.Decoder(_PreviewBody)
 
 
 async def named_run(runs: Runs, call: Call) -> Run:
@@ -90,7 +90,7 @@ class PayoutRoutes:
 
     async def preview(self, call: Call) -> web.Response:
         """Reserves nothing. A large one is answered with 202 while it is still being prepared."""
-        body, run_id = await call.body(_PREVIEW), new_run_id()
+        body, run_id = await call.body(PREVIEW), new_run_id()
         method = fields.choice(body.method.replace("-", "_"), METHODS, "method")
         if body.minimum_paise < LEAST_PAISE:
             raise invalid("minimum_paise", f"must be at least {LEAST_PAISE}, since no less than one rupee is paid out")

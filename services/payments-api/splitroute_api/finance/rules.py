@@ -28,8 +28,8 @@ from splitroute_schemas.rules import RuleBook
 _ANY_RESTAURANT = PayeeAccount(
     kind="restaurant", id="any", version=0, name="", approved=True, open=True, status="active", updated_ms=0
 )
-_QUOTED = ("amounts", "total_paise", "online_payable_paise", "platform_share_paise", "charges")
-_QUOTED_OF_SHARE = ("type", "amount_paise", "transfer_paise", "payable_paise")
+QUOTED = ("amounts", "total_paise", "online_payable_paise", "platform_share_paise", "charges")
+QUOTED_OF_SHARE = ("type", "amount_paise", "transfer_paise", "payable_paise")
 
 
 class QuoteBody(PricedBody, kw_only=True):
@@ -41,7 +41,7 @@ class QuoteBody(PricedBody, kw_only=True):
     at: Text64 | None = None
 
 
-_QUOTE = msgspec.json.Decoder(QuoteBody)
+QUOTE = msgspec.json.Decoder(QuoteBody)
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,7 @@ class RuleRoutes:
         return to_json(rule_books.shown(after))
 
     async def quote(self, call: Call) -> bytes:
-        body, restaurant = await call.body(_QUOTE), _ANY_RESTAURANT
+        body, restaurant = await call.body(QUOTE), _ANY_RESTAURANT
         if restaurant_id := fields.optional_identifier(body.restaurant_id, "restaurant_id"):
             restaurant = await self.payees.named("restaurant", restaurant_id)
         given = {name: value for name, value in msgspec.structs.asdict(body).items() if name != "at"}
@@ -90,9 +90,9 @@ class RuleRoutes:
             name.replace("_ppm", "_percent"): rule_books.percent(value) if name.endswith("_ppm") else value
             for name, value in (order["rates"] or {}).items()
         }
-        shares = [{name: share[name] for name in _QUOTED_OF_SHARE} for share in order["shares"]]
+        shares = [{name: share[name] for name in QUOTED_OF_SHARE} for share in order["shares"]]
         remitter = "platform" if command.policy.platform_remits_tax else "restaurant"
-        quoted = {name: order[name] for name in _QUOTED}
+        quoted = {name: order[name] for name in QUOTED}
         return to_json(quoted | {"rates": rates or None, "tax_remitted_by": remitter, "shares": shares})
 
     async def _book(self, call: Call) -> RuleBook:

@@ -39,7 +39,7 @@ class _Pause(Body):
     reason: str
 
 
-_PAUSE = msgspec.json.Decoder(_Pause)
+PAUSE = msgspec.json.Decoder(_Pause)
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,7 @@ class Lanes:
         ]
 
     async def pause(self, call: Call) -> bytes:
-        lane, body = fields.choice(call.request.match_info["lane"], _PAUSABLE, "lane"), await call.body(_PAUSE)
+        lane, body = fields.choice(call.request.match_info["lane"], _PAUSABLE, "lane"), await call.body(PAUSE)
         self.live.require_ready()
         before, reason = self.live.get(LanePause(lane=lane)), fields.reason(body.reason)
         after = LanePause(lane=lane, paused=body.paused, by=call.principal.id, reason=reason, at_ms=now_ms())

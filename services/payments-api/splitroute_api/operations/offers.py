@@ -6,8 +6,6 @@ from itertools import product
 from typing import Any, NamedTuple, get_args
 from urllib.parse import quote
 
-import msgspec
-
 from splitroute_api.access.rules import Principal
 from splitroute_api.engine import Engine, accepted
 from splitroute_api.operations import sentences
@@ -15,6 +13,7 @@ from splitroute_common.rupees import rupees
 from splitroute_schemas import commands
 from splitroute_schemas.codec import encode
 from splitroute_schemas.commands import Bearer, Caller, Command
+from splitroute_schemas.narrowing import known_part
 from splitroute_schemas.operations import Foreseen, Preview, RetryNow
 from splitroute_schemas.policy import Gate
 
@@ -25,7 +24,6 @@ Choice = tuple[dict[str, Any], Command]
 PREVIEW_WAIT_S = 1.5
 
 _CALLER = Caller(request_id="preview")
-_FORESEEN = msgspec.json.Decoder(list[Foreseen])
 
 
 class Action(NamedTuple):
@@ -143,7 +141,7 @@ async def for_order(engine: Engine, order: Order, who: Principal, gate: Gate) ->
     asked = Preview(caller=engine.caller(), commands=[encode(command) for *_, command in tried])
     reply = await engine.ask(order["id"], asked, asyncio.get_running_loop().time() + PREVIEW_WAIT_S)
     possible: dict[Action, list[dict[str, Any]]] = {}
-    for (action, body, _), foreseen in zip(tried, _FORESEEN.decode(accepted(reply).data), strict=True):
+    for (action, body, _), foreseen in zip(tried, known_part(accepted(reply).data, list[Foreseen]), strict=True):
         if not foreseen.code and (foreseen.events or foreseen.calls):
             possible.setdefault(action, []).append({"body": body, "preview": _preview(foreseen)})
     order_id = quote(order["id"], safe="")

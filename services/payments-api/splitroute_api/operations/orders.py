@@ -43,7 +43,7 @@ class _Resume(Body):
     drop_first: bool = False
 
 
-_RESUME = msgspec.json.Decoder(_Resume)
+RESUME = msgspec.json.Decoder(_Resume)
 
 
 @dataclass(frozen=True)
@@ -99,7 +99,7 @@ class OrderPages:
         return await self.remedies.retry_now(key)
 
     async def resume(self, call: Call) -> bytes:
-        body = await call.body(_RESUME)
+        body = await call.body(RESUME)
         call.key = fields.label(body.key, "key", KEY_CHARACTERS_MAX)
         if not any(item["kind"] == "input_parked" for item in await attention.open_for(self.database, call.key)):
             raise Refusal(409, "NOT_PARKED", "The attention queue has no parked input for this key", "key")

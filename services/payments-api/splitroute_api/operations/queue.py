@@ -54,8 +54,8 @@ class _Closing(Body):
     note: str
 
 
-_ASSIGNMENT = msgspec.json.Decoder(_Assignment)
-_CLOSING = msgspec.json.Decoder(_Closing)
+ASSIGNMENT = msgspec.json.Decoder(_Assignment)
+CLOSING = msgspec.json.Decoder(_Closing)
 
 
 @dataclass(frozen=True)
@@ -81,7 +81,7 @@ class QueueRoutes:
         return to_json({"items": items, "counts": counts, "open": total, "next_cursor": cursor})
 
     async def assign(self, call: Call) -> bytes:
-        item, body = await self._open_item(call), await call.body(_ASSIGNMENT)
+        item, body = await self._open_item(call), await call.body(ASSIGNMENT)
         assignee = fields.text(body.assignee, "assignee").lower() or None
         if assignee and not await self.database.fetch(
             "SELECT FROM staff WHERE username = $1 AND NOT disabled", assignee
@@ -91,7 +91,7 @@ class QueueRoutes:
         return await self._change(_ASSIGN, item, assignee)
 
     async def close(self, call: Call) -> bytes:
-        item, note = await self._open_item(call), fields.reason((await call.body(_CLOSING)).note, "note")
+        item, note = await self._open_item(call), fields.reason((await call.body(CLOSING)).note, "note")
         if item["name"] == "input_parked":  # nothing else would show that the order stands still
             raise Refusal(409, "STILL_PARKED", "Parked inputs must be resumed, and this item then closes by itself")
         await self._record(call, "close", item, note=note)

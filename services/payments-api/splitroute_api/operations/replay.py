@@ -45,7 +45,7 @@ class _Replay(Body):
     received_at: fields.Text64 | None = None
 
 
-_REPLAY = msgspec.json.Decoder(_Replay)
+REPLAY = msgspec.json.Decoder(_Replay)
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ class Replays:
 
     async def route(self, call: Call) -> bytes:
         event_id = fields.label(call.request.match_info["event_id"], "event_id", EVENT_ID_CHARACTERS_MAX)
-        received_at = (await call.body(_REPLAY)).received_at
+        received_at = (await call.body(REPLAY)).received_at
         received_ms = fields.moment_ms(received_at, "received_at") if received_at else None
         await self.audit.record(call, "webhook.replay", f"webhooks/{event_id}")
         return to_json(await self.replay(event_id, received_ms))

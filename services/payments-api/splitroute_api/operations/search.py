@@ -82,7 +82,7 @@ class _Query(Body):
     q: Id
 
 
-_QUERY = msgspec.json.Decoder(_Query)
+QUERY = msgspec.json.Decoder(_Query)
 
 
 def term_of(typed: str) -> str:
@@ -100,7 +100,7 @@ class SearchRoutes:
         router.add("POST", "/operations/search", self.search, staff("orders:read"))
 
     async def search(self, call: Call) -> bytes:
-        typed = fields.one_line(str((await call.body(_QUERY)).q), "q")
+        typed = fields.one_line(str((await call.body(QUERY)).q), "q")
         if len(typed) > TYPED_CHARACTERS_MAX or not (term := term_of(typed)):
             raise invalid("q", f"must be 1 to {TYPED_CHARACTERS_MAX} characters")
         found = await asyncio.gather(*(self.database.fetch(*look_up) for look_up in self._look_ups(term)))

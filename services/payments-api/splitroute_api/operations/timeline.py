@@ -4,7 +4,7 @@ import asyncio
 from collections import defaultdict
 from collections.abc import Iterable
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, get_args, get_type_hints
 
 import msgspec
 
@@ -12,6 +12,7 @@ from splitroute_api.http.answers import timestamp
 from splitroute_api.operations import sentences
 from splitroute_api.operations.parameters import shown
 from splitroute_common.database import Database
+from splitroute_schemas.narrowing import narrowed
 from splitroute_schemas.operations import Activity
 
 Line = dict[str, Any]
@@ -32,7 +33,7 @@ _AUDIT = _ends(
 )
 _POSTINGS = "SELECT sequence, at, account, party, amount_paise FROM postings WHERE key = $1 ORDER BY sequence, line"
 
-_ENTRIES = msgspec.json.Decoder(list[Activity])
+_ACTIVITY_KINDS = get_args(get_type_hints(Activity)["kind"])
 # Within one moment: the input, then what came of it.
 _PLACES = {"audit": 0, "command": 1, "webhook": 1, "timer": 1, "event": 2, "call": 3, "notice": 4}
 
@@ -46,7 +47,7 @@ async def read(database: Database, key: str) -> dict[str, Any]:
         sentence = sentences.of_event(name, amount_paise, msgspec.json.decode(details))
         facts = {"sequence": sequence, "amount_paise": amount_paise, "reference": reference or None, "alert": alert}
         lines.append(_line(at, "event", name, sentence) | facts)
-    lines += activity_lines(entry for _, entries in activity for entry in _ENTRIES.decode(entries))
+    lines += activity_lines(entry for _, entries in activity for entry in stored_activity(entries))
     for _, at, actor, action, outcome in audit:
         lines.append(_line(at, "audit", action, sentences.of_audit(actor, action, outcome)) | {"outcome": outcome})
     return {
@@ -54,6 +55,12 @@ async def read(database: Database, key: str) -> dict[str, Any]:
         "timeline_is_cut": any(len(rows) >= 2 * END_ROWS_MAX for rows in (events, activity, audit)),
         "postings": [shown(row) for row in postings],
     }
+
+
+def stored_activity(entries_json: bytes | str) -> list[Activity]:
+    """A later release's ledger may have written it. Fields and kinds that are new are left out."""
+    entries = (entry for entry in msgspec.json.decode(entries_json) if entry["kind"] in _ACTIVITY_KINDS)
+    return [narrowed(entry, Activity, drop_unknown=True) for entry in entries]
 
 
 def activity_lines(stored: Iterable[Activity]) -> list[Line]:

@@ -29,7 +29,7 @@ class _NewKey(Body):
     scopes: list[str]
 
 
-_NEW_KEY = msgspec.json.Decoder(_NewKey)
+NEW_KEY = msgspec.json.Decoder(_NewKey)
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class ApiKeyRoutes:
         return to_json({"api_keys": [_shown(key) for key in self._keys()], "scopes": SCOPES})
 
     async def make(self, call: Call) -> bytes:
-        body, secret = await call.body(_NEW_KEY), API_KEY_PREFIX + secrets.token_urlsafe(32)
+        body, secret = await call.body(NEW_KEY), API_KEY_PREFIX + secrets.token_urlsafe(32)
         if not body.scopes:
             raise invalid("scopes", f"must hold some of {', '.join(SCOPES)}")
         key = ApiKey(

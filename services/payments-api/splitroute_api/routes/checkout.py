@@ -21,6 +21,7 @@ from splitroute_api.refusal import Refusal
 from splitroute_common.database import Database
 from splitroute_common.settings import RazorpayKeySettings
 from splitroute_schemas.commands import Amounts, ConfirmSignature, StartCheckout
+from splitroute_schemas.narrowing import known_part
 
 _LEDGER_WAITS_S = (0, 0.1, 0.3, 0.6)
 
@@ -38,7 +39,6 @@ class _Statuses(msgspec.Struct):
     payment_status: str
 
 
-_CHECKOUT = msgspec.json.Decoder(_Checkout)
 _STATUSES = msgspec.json.Decoder(_Statuses)
 
 
@@ -62,7 +62,7 @@ class CheckoutRoutes:
         reply = await self.payees.ask_with_restaurant(order_id, command)
         if acting_for and reply.code.startswith("GATEWAY_"):  # Razorpay's own words can name an account or a transfer
             reply.message = "The payment could not be started"
-        return _for_the_app(_CHECKOUT.decode(accepted(reply).data), self.keys.razorpay_key_id)
+        return _for_the_app(known_part(accepted(reply).data, _Checkout), self.keys.razorpay_key_id)
 
     async def verify_signature(self, call: Call) -> bytes:
         body = await call.body(SIGNATURE)

@@ -43,10 +43,10 @@ class _NewToken(Body):
     days: Annotated[int, msgspec.Meta(ge=1, le=PERSONAL_TOKEN_DAYS_MAX)] = PERSONAL_TOKEN_DAYS
 
 
-_PASSWORD_SIGN_IN = msgspec.json.Decoder(_PasswordSignIn)
-_OIDC_SIGN_IN = msgspec.json.Decoder(_OidcSignIn)
-_PASSWORD_CHANGE = msgspec.json.Decoder(_PasswordChange)
-_NEW_TOKEN = msgspec.json.Decoder(_NewToken)
+PASSWORD_SIGN_IN = msgspec.json.Decoder(_PasswordSignIn)
+OIDC_SIGN_IN = msgspec.json.Decoder(_OidcSignIn)
+PASSWORD_CHANGE = msgspec.json.Decoder(_PasswordChange)
+NEW_TOKEN = msgspec.json.Decoder(_NewToken)
 
 
 def _failed() -> Refusal:
@@ -79,14 +79,14 @@ class SignInRoutes:
         return to_json({"oidc": oidc})
 
     async def by_password(self, call: Call) -> bytes:
-        body = await call.body(_PASSWORD_SIGN_IN)
+        body = await call.body(PASSWORD_SIGN_IN)
         async with self.attempts.counted(call.request, folded(body.login)):
             user = await self.users.find(body.login)
             matches = await self.passwords.matches(user.password_hash if user else None, body.password)
             return await self._start_session(call, user if matches else None, "password")
 
     async def by_oidc(self, call: Call) -> bytes:
-        body = await call.body(_OIDC_SIGN_IN)
+        body = await call.body(OIDC_SIGN_IN)
         if self.provider is None:
             raise Refusal(409, "OIDC_NOT_CONFIGURED", "SPLITROUTE_OIDC_ISSUER is not set")
         async with self.attempts.counted(call.request):
@@ -118,7 +118,7 @@ class SignInRoutes:
         return to_json(_with_permissions(await self.users.get(call.principal.id)))
 
     async def change_password(self, call: Call) -> bytes:
-        body, user = await call.body(_PASSWORD_CHANGE), await self.users.get(call.principal.id)
+        body, user = await call.body(PASSWORD_CHANGE), await self.users.get(call.principal.id)
         async with self.attempts.counted(call.request, user.username):
             if not await self.passwords.matches(user.password_hash, body.current_password):
                 raise invalid("current_password", "is not your password")
@@ -134,7 +134,7 @@ class SignInRoutes:
     async def make_token(self, call: Call) -> bytes:
         if not is_session(call.principal):  # or a stolen token could renew itself for ever
             raise Refusal(403, "SESSION_NEEDED", "Sign in to make a personal token: one token cannot make another")
-        body, user = await call.body(_NEW_TOKEN), await self.users.get(call.principal.id)
+        body, user = await call.body(NEW_TOKEN), await self.users.get(call.principal.id)
         name = fields.reason(body.name, "name")
         await self.audit.record(call, "staff.make-token", user.subject, after={"name": name, "days": body.days})
         life = timedelta(days=body.days)

@@ -33,9 +33,9 @@ class _Password(Body):
     password: str
 
 
-_NEW_USER = msgspec.json.Decoder(_NewUser)
-_CHANGE = msgspec.json.Decoder(_Change)
-_PASSWORD = msgspec.json.Decoder(_Password)
+NEW_USER = msgspec.json.Decoder(_NewUser)
+CHANGE = msgspec.json.Decoder(_Change)
+PASSWORD = msgspec.json.Decoder(_Password)
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ class StaffRoutes:
         return to_json({"staff": [user.shown() for user in await self.users.every()]})
 
     async def add(self, call: Call) -> bytes:
-        body = await call.body(_NEW_USER)
+        body = await call.body(NEW_USER)
         username, email, role = (
             username_of(body.username),
             email_of(body.email),
@@ -71,7 +71,7 @@ class StaffRoutes:
         return to_json((await self.users.add(username, email, role, password_hash)).shown())
 
     async def change(self, call: Call) -> bytes:
-        body, user = await call.body(_CHANGE), await self._named(call)
+        body, user = await call.body(CHANGE), await self._named(call)
         role = None if body.role is None else fields.choice(body.role, ROLES, "role")
         before = {"role": user.role, "disabled": user.disabled}
         after = {"role": role or user.role, "disabled": user.disabled if body.disabled is None else body.disabled}
@@ -79,7 +79,7 @@ class StaffRoutes:
         return to_json((await self.users.change(user.username, role, body.disabled)).shown())
 
     async def set_password(self, call: Call) -> bytes:
-        body, user = await call.body(_PASSWORD), await self._named(call)
+        body, user = await call.body(PASSWORD), await self._named(call)
         if user.username == call.principal.id and user.password_hash:
             raise Refusal(403, "FORBIDDEN", "Change your own password with PUT /admin/me/password")
         password_hash = await self.passwords.hash(body.password)

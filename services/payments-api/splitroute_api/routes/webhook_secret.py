@@ -31,7 +31,7 @@ class _SecretBody(Body):
     webhook_secret: str
 
 
-_SECRET = msgspec.json.Decoder(_SecretBody)
+SECRET = msgspec.json.Decoder(_SecretBody)
 
 
 class WebhookSecretRoutes:
@@ -61,7 +61,7 @@ class WebhookSecretRoutes:
         )
 
     async def request(self, call: Call) -> web.Response:
-        secret = fields.text((await call.body(_SECRET)).webhook_secret, "webhook_secret")
+        secret = fields.text((await call.body(SECRET)).webhook_secret, "webhook_secret")
         if not CHARACTERS_MIN <= len(secret) <= CHARACTERS_MAX:
             raise invalid("webhook_secret", f"must be {CHARACTERS_MIN} to {CHARACTERS_MAX} characters")
         if hmac.compare_digest(secret.encode(), self._settings.razorpay_key_secret.get_secret_value().encode()):

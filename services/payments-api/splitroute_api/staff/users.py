@@ -14,7 +14,7 @@ from splitroute_common.keyring import Keyring
 
 COMMAND_LINE = "command-line"
 
-_USERNAME = re.compile(r"[a-z0-9][a-z0-9.-]{1,39}")
+USERNAME = re.compile(r"[a-z0-9][a-z0-9.-]{1,39}")
 _RESERVED = ("platform", "system", COMMAND_LINE)
 _EMAIL = re.compile(r"[^@\s]{1,64}@[^@\s]{1,189}")
 
@@ -76,7 +76,7 @@ def folded(typed: str) -> str:
 
 def username_of(typed: str) -> str:
     """No underscore, so that a username is never taken for the id of a key."""
-    if not _USERNAME.fullmatch(username := folded(typed)) or username in _RESERVED:
+    if not USERNAME.fullmatch(username := folded(typed)) or username in _RESERVED:
         raise invalid("username", f"must be 2 to 40 letters, digits, dots or hyphens, and not {', '.join(_RESERVED)}")
     return username
 
@@ -104,7 +104,7 @@ class Users:
         if "@" in (login := folded(login)):
             rows = await self._database.fetch("SELECT * FROM staff WHERE email_digest = $1", self._digest(login))
         else:
-            username = login if _USERNAME.fullmatch(login) else ""
+            username = login if USERNAME.fullmatch(login) else ""
             rows = await self._database.fetch("SELECT * FROM staff WHERE username = $1", username)
         return self._user(rows[0]) if rows else None
 

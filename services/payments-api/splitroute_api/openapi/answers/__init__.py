@@ -1,0 +1,1 @@
+"""The shapes of answers. Tests forbid every field that they leave out."""

@@ -1,0 +1,20 @@
+"""What is said of each route, by the section that it is listed under."""
+
+from splitroute_api.openapi.operation import Operations
+from splitroute_api.openapi.routes import access, back_office, books, orders, payees, settings
+
+SECTIONS: dict[str, Operations] = {
+    "Orders": orders.ORDERS,
+    "Checkout": orders.CHECKOUT,
+    "Refunds and tips": orders.ADDITIONS,
+    "Payees": payees.PAYEES,
+    "Balances": payees.BALANCES,
+    "Payouts": books.PAYOUTS,
+    "Disputes": books.DISPUTES,
+    "Books": books.BOOKS,
+    "Settings": settings.SETTINGS,
+    "Rules and quotes": settings.RULES,
+    "Back office": back_office.BACK_OFFICE,
+    "Approvals and audit": access.OVERSIGHT,
+    "Staff and keys": access.STAFF,
+}

@@ -1,0 +1,1 @@
+"""The OpenAPI document, checked against the code and against the running service."""
