@@ -52,7 +52,7 @@ RULES: dict[str, Schema] = {
     **dict.fromkeys(("order_id", "customer_id", "restaurant_id", "driver_id", "vendor_id"), _ID),
     **dict.fromkeys(("reason", "notes", "note"), _REASON),
     **each({"format": "date-time"}, "schedule_at received_at"),
-    **dict.fromkeys(("percent", "no_pan_percent"), {"minimum": 0, "maximum": 100} | _note("Exact to 4 places")),
+    **each({"minimum": 0, "maximum": 100} | _note("Exact to 4 places"), "percent no_pan_percent"),
     **dict.fromkeys(("RefundBody.amount_paise", "CompensationBody.amount_paise", "TipBody.amount_paise"), _ADDED),
     **dict.fromkeys(("NewUserBody.password", "PasswordBody.password", "new_password"), _PASSWORD),
     "number": _LABEL | _note("The order's number as people see it. Default: its id"),
@@ -134,7 +134,7 @@ def _schema(kind: inspect.Type) -> Schema:
 
 def _struct(kind: inspect.StructType) -> Named:
     name, properties = kind.cls.__name__.lstrip("_").removesuffix("Body") + "Body", {}
-    for field in kind.fields:
+    for field in sorted(kind.fields, key=lambda field: not field.required):
         key = field.encode_name
         typed, rules = _schema(field.type), RULES.get(f"{name}.{key}", RULES.get(key, {}))
         properties[key] = narrowed(typed, rules) if rules else typed
