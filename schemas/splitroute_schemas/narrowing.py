@@ -1,5 +1,6 @@
 """Fits what another release wrote into this release's records, if nothing is lost by it."""
 
+from collections.abc import Callable
 from functools import cache
 from typing import Any, TypeVar
 
@@ -10,7 +11,7 @@ from splitroute_schemas.releases import LaterRelease, catalog
 
 R = TypeVar("R")
 
-_type_info = cache(inspect.type_info)
+_type_info: Callable[[Any], inspect.Type] = cache(inspect.type_info)
 
 
 def narrowed(value: Any, record_type: type[R], *, drop_unknown: bool = False) -> R:

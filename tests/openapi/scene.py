@@ -56,6 +56,14 @@ async def _runs(admin):
     }
 
 
+async def _settled(admin):
+    await admin.simulator("POST", "settlements", {})
+    run = await admin.call("POST", "reconciliations")
+    page = await admin.get("settlements", lambda page: page["settlements"])
+    named = {"id": run["id"]}
+    return {"getReconciliation": named, "listFindings": named, "getSettlement": {"id": page["settlements"][0]["id"]}}
+
+
 async def set_scene(platform, admin):
     """By operation, the values that replace those of the same name in its example."""
     await asyncio.gather(*map(platform.onboard, ("restaurants/r1", "restaurants/r2", "drivers/d1", "drivers/d2")))
@@ -71,7 +79,7 @@ async def set_scene(platform, admin):
         for verb in ("put", "correct", "freeze", "unfreeze", "erase")
         for kind in ("Restaurant", "Driver")
     }
-    return own | spare | disputed | wallets | runs
+    return own | spare | disputed | wallets | runs | await _settled(admin)
 
 
 def use_in_examples(operation, values):

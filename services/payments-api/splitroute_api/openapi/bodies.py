@@ -105,6 +105,7 @@ RULES: dict[str, Schema] = {
     "RowsBody.rows": {"maxItems": confirmations.ROWS_MAX},
     "AnswerRowBody.reason": {},
     "ImportBody.rows": {"maxItems": opening.ROWS_MAX},
+    "since": {"format": "date"} | _note("Reads back to this day, in IST"),
     "role": _one_of(ROLES),
     "scopes": {"items": choice(*SCOPES), "minItems": 1},
     "username": {"pattern": f"^{users.USERNAME.pattern}$"},

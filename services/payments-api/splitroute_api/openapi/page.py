@@ -68,7 +68,7 @@ def _kind(schema: Schema) -> str:
     worded = {
         "array": "items" in schema and f"list of {_kind(schema['items'])}",
         "object": isinstance(values := schema.get("additionalProperties"), dict) and f"map of {_kind(values)}",
-        "string": schema.get("format") == "date-time" and "time",
+        "string": {"date-time": "time", "date": "day"}.get(schema.get("format", "")),
     }
     return " or ".join(worded.get(name) or name for name in ([types] if isinstance(types, str) else types))
 

@@ -83,6 +83,7 @@ TRUE: Schema = {"type": "boolean", "const": True}
 INTEGER: Schema = {"type": "integer", "format": "int64"}
 NUMBER: Schema = {"type": "number"}
 TIME: Schema = {"type": "string", "format": "date-time"}
+DAY: Schema = {"type": "string", "format": "date"}
 OBJECT: Schema = {"type": "object"}
 TEXT_OR_NULL, TIME_OR_NULL, INTEGER_OR_NULL = map(or_null, (TEXT, TIME, INTEGER))
 NEXT_CURSOR = says("Pass it back as `cursor` until it is null", TEXT_OR_NULL)

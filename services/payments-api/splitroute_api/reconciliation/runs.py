@@ -42,7 +42,7 @@ WHERE state = coalesce($2, state) AND id >= $3 ORDER BY id LIMIT $4
 """
 
 
-class _Request(Body):
+class _ReconciliationBody(Body):
     since: str | None = None
 
 
@@ -50,7 +50,7 @@ class _Start(msgspec.Struct, array_like=True, forbid_unknown_fields=True):
     id: paging.CursorTime
 
 
-_REQUEST_BODY = msgspec.json.Decoder(_Request)
+REQUEST_BODY = msgspec.json.Decoder(_ReconciliationBody)
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ class ReconciliationRoutes:
         router.add("GET", "/reconciliations/{id}/findings", self.findings, key_or_staff("books:read"))
 
     async def request(self, call: Call) -> bytes:
-        typed = ((await call.body(_REQUEST_BODY)).since or "").strip()
+        typed = ((await call.body(REQUEST_BODY)).since or "").strip()
         since = _start_of_day(typed) if typed else None
         await self.audit.record(call, "reconciliation.request", "books", None, {"since": since})
         [run] = await self.database.fetch(_REQUEST, call.principal.id, since)

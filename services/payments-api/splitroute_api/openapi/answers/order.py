@@ -180,9 +180,14 @@ EVENT = Named(
         postings=list_of(POSTING),
     ),
 )
+_SETTLED = record(**each(TEXT, "razorpay_transfer_id settlement_id"), utr=TEXT_OR_NULL, settled_at=TIME_OR_NULL)
 ORDER_WITH_TIMELINE = Named(
     "OrderWithTimeline",
-    extended(ORDER, timeline=says("Null while the ledger lacks the order, or is away", or_null(list_of(EVENT)))),
+    extended(
+        ORDER,
+        settlements=says("Each transfer that has reached a bank", or_null(list_of(_SETTLED))),
+        timeline=says("Null while the ledger lacks the order, or is away", or_null(list_of(EVENT))),
+    ),
 )
 
 _FOR_ALL = extended(only(ORDER, parties.FOR_ALL), amounts=Named("Bill", only(AMOUNTS, parties.BILL)))

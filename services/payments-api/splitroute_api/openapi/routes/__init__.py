@@ -1,7 +1,7 @@
 """What is said of each route, by the section that it is listed under."""
 
 from splitroute_api.openapi.operation import Operations
-from splitroute_api.openapi.routes import access, back_office, books, orders, payees, settings
+from splitroute_api.openapi.routes import access, back_office, books, orders, payees, reconciliation, settings
 
 SECTIONS: dict[str, Operations] = {
     "Orders": orders.ORDERS,
@@ -12,6 +12,7 @@ SECTIONS: dict[str, Operations] = {
     "Payouts": books.PAYOUTS,
     "Disputes": books.DISPUTES,
     "Books": books.BOOKS,
+    "Reconciliation": reconciliation.RECONCILIATION,
     "Settings": settings.SETTINGS,
     "Rules and quotes": settings.RULES,
     "Back office": back_office.BACK_OFFICE,
