@@ -10,7 +10,7 @@ import asyncpg
 from splitroute_common.settings import DatabaseSettings
 
 _CONNECTIONS_MAX = 8
-_AWAY = (
+AWAY = (
     OSError,  # and so TimeoutError
     asyncpg.InterfaceError,
     asyncpg.PostgresConnectionError,
@@ -40,7 +40,7 @@ class Database:
                     # The pool would wait, with no limit, for a silent server to confirm the cancellation.
                     connection.terminate()
                     raise
-        except _AWAY as error:
+        except AWAY as error:
             raise DatabaseUnavailable(f"PostgreSQL is not answering ({type(error).__name__})") from error
 
 

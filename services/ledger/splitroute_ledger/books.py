@@ -27,13 +27,17 @@ _FIND_CONFLICTS = text("""
         WITH ORDINALITY AS new (key, sequence, digest, place)
     WHERE digest <> (SELECT digest FROM events WHERE key = new.key AND sequence = new.sequence)
 """)
+# A fact of a closed day keeps its time, and is posted to the first open one. No day closes until we commit.
 _INSERT_POSTINGS = text("""
-    INSERT INTO postings (key, sequence, line, account, party, amount_paise, at)
-    SELECT key, sequence, line, account, party, amount_paise, to_timestamp(0) + at_ms * interval '1 ms'
+    WITH open AS MATERIALIZED (SELECT first_open_day() AS day)
+    INSERT INTO postings (key, sequence, line, account, party, amount_paise, at, moved_to)
+    SELECT key, sequence, line, account, party, amount_paise, at,
+        CASE WHEN (at AT TIME ZONE INTERVAL '+05:30')::date < open.day THEN open.day END
     FROM unnest(
         :key ::text[], :sequence ::int[], :line ::smallint[], :account ::text[], :party ::text[],
         :amount_paise ::bigint[], :at_ms ::bigint[]
-    ) AS new (key, sequence, line, account, party, amount_paise, at_ms)
+    ) AS new (key, sequence, line, account, party, amount_paise, at_ms),
+        LATERAL (SELECT to_timestamp(0) + at_ms * interval '1 ms' AS at) happened, open
     ON CONFLICT DO NOTHING
 """)
 _ADVANCE_SNAPSHOTS = text("""

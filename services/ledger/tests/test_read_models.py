@@ -34,11 +34,14 @@ HISTORY = f"""
         ('A', 2, 'payment_captured', '2030-01-01 18:30:00Z', 900, '', false, '{{}}', '');
     INSERT INTO postings VALUES
         ('A', 2, 1, 'transfers_held', 'restaurants/r1', 700, '2030-01-01 18:29:59Z'),
-        ('A', 2, 2, 'transfers_held', 'drivers/1', 200, '2030-01-01 18:29:59Z');
+        ('A', 2, 2, 'transfers_held', 'drivers/1', 200, '2030-01-01 18:29:59Z'),
+        ('A', 2, 3, 'gateway_balance', '', -900, '2030-01-01 18:29:59Z');
     INSERT INTO postings VALUES
         ('A', 3, 1, 'transfers_held', 'restaurants/r1', -700, '2030-01-01 18:30:00Z'),
-        ('A', 3, 2, 'transfers_held', 'drivers/1', -50, '2030-01-01 18:30:00Z');
-    INSERT INTO postings SELECT * FROM postings ON CONFLICT DO NOTHING;
+        ('A', 3, 2, 'transfers_held', 'drivers/1', -50, '2030-01-01 18:30:00Z'),
+        ('A', 3, 3, 'gateway_balance', '', 750, '2030-01-01 18:30:00Z');
+    INSERT INTO postings SELECT key, sequence, line, account, party, amount_paise, at FROM postings
+    ON CONFLICT DO NOTHING;
     INSERT INTO snapshots VALUES ('A', 1, '{json.dumps(ORDER | {"order_status": "new", "admin_review": False})}');
     UPDATE snapshots SET sequence = 2, snapshot = '{json.dumps(ORDER)}';
     INSERT INTO snapshots VALUES ('restaurants/R1', 1, '{json.dumps(PAYEE | {"name": "Former Name"})}');
@@ -73,11 +76,14 @@ async def test_the_read_models_follow_from_what_is_stored(connection, stored_bef
 
     placed_at, first, second = datetime(2030, 1, 1, 18, 29, 59, tzinfo=UTC), date(2030, 1, 1), date(2030, 1, 2)
     assert await rows("SELECT party, debit_paise, credit_paise FROM balances ORDER BY 1") == [
+        ("", 750, 900),
         ("drivers/1", 200, 50),
         ("restaurants/r1", 700, 700),
     ]
-    assert await rows("SELECT day, debit_paise, credit_paise FROM daily_balances ORDER BY 1") == [
+    assert await rows("SELECT day, debit_paise, credit_paise FROM daily_balances ORDER BY 1, account") == [
+        (first, 0, 900),
         (first, 900, 0),
+        (second, 750, 0),
         (second, 0, 750),
     ]
     assert await rows("SELECT day, name, count, amount_paise FROM daily_events ORDER BY 1") == [
@@ -99,7 +105,7 @@ async def test_the_read_models_follow_from_what_is_stored(connection, stored_bef
 
 
 async def test_two_writers_add_to_one_balance_without_waiting(rows, connection, installation):
-    post = "INSERT INTO postings VALUES ($1, 1, 1, 'gateway_balance', '', 5, now())"
+    post = "INSERT INTO postings VALUES ($1, 1, 1, 'gateway_balance', '', 5, now()), ($1, 1, 2, 'bank', '', -5, now())"
     other = await asyncpg.connect(installation["SPLITROUTE_DATABASE_URL"])
 
     async with connection.transaction():

@@ -71,7 +71,7 @@ async def test_an_event_is_stored_once_however_it_is_repeated(write, rows):
     assert await rows("SELECT key, sequence, name, at, amount_paise, reference, alert, details->>'a' FROM events") == [
         ("A", 1, "paid", at, 500, "pay_1", False, 'é"')
     ]
-    assert await rows("SELECT * FROM postings ORDER BY line") == [
+    assert await rows("SELECT key, sequence, line, account, party, amount_paise, at FROM postings ORDER BY line") == [
         ("A", 1, 1, "gateway", "", 500, at),
         ("A", 1, 2, "owed", "drivers/1", -500, at),
     ]

@@ -17,6 +17,9 @@ from splitroute_api.openapi.serving import serve_description
 from splitroute_api.operations.wiring import add_operations
 from splitroute_api.reconciliation.runs import ReconciliationRoutes
 from splitroute_api.reconciliation.settlements import SettlementRoutes
+from splitroute_api.reports.periods import PeriodRoutes
+from splitroute_api.reports.routes import ReportRoutes
+from splitroute_api.reports.snapshot import ReportSettings, Snapshots
 from splitroute_api.routes.admin import AdminRoutes
 from splitroute_api.routes.adoption import AdoptionRoutes
 from splitroute_api.routes.approvals import ApprovalRoutes
@@ -73,6 +76,8 @@ async def service(host: Host) -> AsyncIterator[None]:
         BookRoutes(database).add_to(router)
         ReconciliationRoutes(database, audit).add_to(router)
         SettlementRoutes(database).add_to(router)
+        ReportRoutes(Snapshots(load(ReportSettings)), payees, Keyring(settings), audit).add_to(router)
+        PeriodRoutes(database, audit).add_to(router)
         WebhookRoutes(database).add_to(router)
         add_operations(host, router, database, engine, live, watch)
 

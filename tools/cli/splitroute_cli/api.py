@@ -17,6 +17,7 @@ from splitroute_cli.reporting import Failure
 T = TypeVar("T")
 R = TypeVar("R")
 
+_STREAM_WAIT_S = 3600
 ATTEMPTS_MAX = 5
 _RETRY_AFTER_S_MAX = 5
 _TIMEOUT = httpx.Timeout(60, connect=5)
@@ -79,9 +80,17 @@ class Api:
 
     def send(self, method: str, path: str, body: object = None, /, **query: Any) -> httpx.Response:
         """The whole of a successful answer, for one that is not JSON. A query value of None is left out."""
+        return self._answer(method, path, body, query, stream=False)
+
+    def stream(self, path: str, /, **query: Any) -> httpx.Response:
+        """A successful answer whose body is still to be read. It may be long in coming."""
+        self._http.timeout = httpx.Timeout(_STREAM_WAIT_S, connect=5)
+        return self._answer("GET", path, None, query, stream=True)
+
+    def _answer(self, method: str, path: str, body: object, query: dict[str, Any], *, stream: bool) -> httpx.Response:
         wanted = {name: value for name, value in query.items() if value is not None}
         for attempt in range(1, ATTEMPTS_MAX + 1):
-            response = self._exchange(method, path, body, wanted)
+            response = self._exchange(method, path, body, wanted, stream)
             if response.status_code != 503 or attempt == ATTEMPTS_MAX:
                 break
             asked = response.headers.get("Retry-After", "")
@@ -94,9 +103,12 @@ class Api:
         except (ValueError, LookupError, TypeError):
             raise self._not_the_api(response) from None
 
-    def _exchange(self, method: str, path: str, body: object, query: dict[str, Any]) -> httpx.Response:
+    def _exchange(self, method: str, path: str, body: object, query: dict[str, Any], stream: bool) -> httpx.Response:
         try:
-            return self._http.request(method, path, json=body, params=query)
+            response = self._http.send(self._http.build_request(method, path, json=body, params=query), stream=stream)
+            if not response.is_success:
+                response.read()
+            return response
         except (UnicodeError, httpx.InvalidURL):
             raise click.UsageError("An argument is not valid text, or is far too long.") from None
         except (httpx.ConnectError, httpx.ConnectTimeout) as error:

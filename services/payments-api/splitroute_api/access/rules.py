@@ -40,6 +40,7 @@ PERMISSIONS: dict[str, tuple[Role, ...]] = {
     "bank-changes:approve": ("finance", "admin"),
     "books:write": ("finance", "admin"),
     "settings:write": ("finance", "admin"),
+    "pans:read": ("finance", "admin"),
     "audit:read": ("finance", "admin"),
     "lanes:pause": ("admin",),
     "secrets:write": ("admin",),

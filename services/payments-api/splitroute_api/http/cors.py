@@ -5,6 +5,9 @@ from collections.abc import Sequence
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
+# For a route that streams, and so sends its headers before it returns.
+HEADERS = web.RequestKey("cors_headers", dict[str, str])
+
 _PREFLIGHT = {
     "Access-Control-Allow-Methods": "GET, POST",
     "Access-Control-Allow-Headers": "Authorization, Content-Type",
@@ -18,11 +21,12 @@ async def preflight(_: web.Request) -> web.Response:
 
 def shared_with(origins: Sequence[str], handler: Handler) -> Handler:
     async def handle(request: web.Request) -> web.StreamResponse:
-        response = await handler(request)
-        response.headers["Vary"] = "Origin"
+        headers = request[HEADERS] = {"Vary": "Origin"}
         if (origin := request.headers.get("Origin", "")) in origins:
-            response.headers["Access-Control-Allow-Origin"] = origin
-            response.headers["Access-Control-Expose-Headers"] = "Retry-After"
+            headers["Access-Control-Allow-Origin"] = origin
+            headers["Access-Control-Expose-Headers"] = "Retry-After"
+        response = await handler(request)
+        response.headers.update(headers)
         return response
 
     return handle
