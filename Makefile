@@ -45,6 +45,10 @@ reconcile-test: $(BOOTSTRAP)
 bench-console: $(BOOTSTRAP)
 	PYTHONPATH=tests $(RUN) python bench/console.py $(ARGS)
 
+.PHONY: bench-export
+bench-export: $(BOOTSTRAP)
+	PYTHONPATH=tests $(RUN) python bench/export.py $(ARGS)
+
 simulate: $(BOOTSTRAP)
 	PYTHONPATH=tests $(RUN) python -m simulation $(ARGS)
 

@@ -73,7 +73,9 @@ async def test_postgresql_refuses_what_would_spoil_the_books(rows, connection):
         post + "('B', 1, 1, 'bank', '', 0, '2024-03-31 23:59:59+05:30')": "closed day",
         post + "('B', 1, 1, 'bank', '', 0, '2024-03-01Z', '2024-03-31')": "closed day",
         post + "('B', 1, 1, 'bank', '', 0, now(), '2024-04-02')": "moved_to",
-        "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ;" + post + "('B', 1, 1, 'bank', '', 0, now())": "read committed",
+        "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ;"
+        + post
+        + "('B', 1, 1, 'bank', '', 0, now())": "read committed",
         "UPDATE postings SET moved_to = '2024-04-01'": "append-only",
         "DELETE FROM closed_periods": "append-only",
         "TRUNCATE closed_periods": "append-only",
@@ -101,12 +103,18 @@ async def test_a_closing_waits_for_a_batch_in_flight_and_the_next_batch_waits_fo
             closing = asyncio.create_task(connection.execute(CLOSE, MARCH_31))
             await until_one_waits(watcher)
         await closing
-        late = asyncio.create_task(store(event("A", BEFORE_MIDNIGHT), event("B", BEFORE_MIDNIGHT), event("C", MIDNIGHT)))
+        late = asyncio.create_task(
+            store(event("A", BEFORE_MIDNIGHT), event("B", BEFORE_MIDNIGHT), event("C", MIDNIGHT))
+        )
         await until_one_waits(watcher)
     await late
     await watcher.close()
 
-    assert await rows(DAYS) == [("A", BEFORE_MIDNIGHT, MARCH_31), ("B", BEFORE_MIDNIGHT, APRIL_1), ("C", MIDNIGHT, APRIL_1)]
+    assert await rows(DAYS) == [
+        ("A", BEFORE_MIDNIGHT, MARCH_31),
+        ("B", BEFORE_MIDNIGHT, APRIL_1),
+        ("C", MIDNIGHT, APRIL_1),
+    ]
     assert await rows("SELECT debit_paise FROM closed_periods") == [(5,)]
     daily = "SELECT day, sum(debit_paise) FROM daily_balances GROUP BY day ORDER BY day"
     assert await rows(daily) == [(MARCH_31, 5), (APRIL_1, 10)]

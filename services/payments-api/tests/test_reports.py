@@ -55,7 +55,9 @@ def moved(world, suffix):
 
 def known_orders():
     marketplace = Marketplace()
-    marketplace.play("pay accept assign pick_up deliver", rates=Rates(gst_on_delivery_ppm=180_000, gst_on_fees_ppm=180_000))
+    marketplace.play(
+        "pay accept assign pick_up deliver", rates=Rates(gst_on_delivery_ppm=180_000, gst_on_fees_ppm=180_000)
+    )
     rates = Rates(commission_ppm=200_000, gst_on_fees_ppm=180_000, tds_ppm=1000)
     order = marketplace.play("pay accept assign", rates=rates)
     order.refund(1000, "restaurant", "early")
@@ -234,7 +236,9 @@ async def test_every_statement_agrees_with_the_books_and_with_its_orders(api, bo
             assert closing["balance_paise"] == balance == -sum(line.paise for line in own if line.day <= last)
 
         payouts = {e.details["run_id"]: e for e in books.events if e.key == payee and "returned_paise" in e.details}
-        paid = [e.amount_paise - int(e.details["returned_paise"]) for e in payouts.values() if e.details["status"] == "paid"]
+        paid = [
+            e.amount_paise - int(e.details["returned_paise"]) for e in payouts.values() if e.details["status"] == "paid"
+        ]
         assert by_order[None]["paid_out"] == sum(paid)
         for key, order in books.latest.items():
             if "/" not in key:
@@ -271,14 +275,20 @@ async def test_tds_goes_by_pan_and_is_audited(api, books, database, environment)
     assert len(outlets) > 1
     assert [(row["pan"], row["pan_status"], row["restaurant_ids"].split(), row["tds_paise"]) for row in rows] == [
         (pan, status, [key.partition("/")[2] for key in keys], sum(tds[key] for key in keys))
-        for pan, status, keys in (("AAAPA0000A", "given", outlets), (None, "none", [no_pan]), (None, "erased", [erased]))
+        for pan, status, keys in (
+            ("AAAPA0000A", "given", outlets),
+            (None, "none", [no_pan]),
+            (None, "erased", [erased]),
+        )
     ]
     sold = [order for order in books.latest.values() if order.get("charges") and order["rates"]["tds_ppm"]]
     assert rows[0]["sales_paise"] == sum(
         order["charges"]["gross"]
         for order in sold
         if f"restaurants/{order['restaurant_id']}" in outlets
-        and summed((0, line.paise) for line in books.lines if (line.key, line.account) == (order["id"], "platform_fees"))
+        and summed(
+            (0, line.paise) for line in books.lines if (line.key, line.account) == (order["id"], "platform_fees")
+        )
     )
     [entry] = await database.fetch("SELECT actor, audit::text FROM audit WHERE action = 'reports.tds'")
     assert (entry[0], "AAAPA" in entry[1]) == ("finance", False)

@@ -10,7 +10,7 @@ from splitroute_api.reports.cells import Cells, in_rupees
 from splitroute_api.reports.report import Batches, Report
 from splitroute_common.rupees import IST
 
-# A formula, or what a spreadsheet would turn into a number or a date and so change. Also the apostrophe that marks them.
+# A formula, or what a spreadsheet would turn into a number or a date and so change. Also the mark itself.
 _NOT_KEPT = re.compile(r"[\s=+\-@'\uff1d\uff0b\uff0d\uff20].*|(?![1-9][0-9]{0,10}$)[0-9][0-9.,:/eE+-]*", re.DOTALL)
 
 

@@ -52,5 +52,7 @@ class PeriodRoutes:
         except asyncpg.CheckViolationError as error:
             if error.constraint_name == "day_has_ended":
                 raise Refusal(422, "DAY_NOT_ENDED", "through must be a day that has ended in IST", "through") from None
-            raise Refusal(409, "PERIOD_CLOSED", "That day is closed already, and is never reopened", "through") from None
+            raise Refusal(
+                409, "PERIOD_CLOSED", "That day is closed already, and is never reopened", "through"
+            ) from None
         return to_json(shown(closed))

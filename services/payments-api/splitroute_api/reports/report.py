@@ -17,7 +17,7 @@ PERIOD = "WITH period AS (SELECT $1::date, $2::date)"
 class Report:
     """`query` takes the first and the last posting day as $1 and $2. Money is in paise.
 
-    `order` names columns of the query that together are unique, and gives their types. A page starts after their values.
+    `order` names columns of the query that together are unique, and gives their types. A page starts after them.
     With `regroup`, it is what that makes of the query's rows that has the `columns`, and there is one page.
     """
 

@@ -39,8 +39,8 @@ _EVENTS = f"""
 
 # A refund from before the share was earned is posted with the share, so only the order's snapshot tells them apart.
 _BORNE_BY_THE_PAYEE = f"""
-    SELECT coalesce(sum((part->>(rtrim(split_part($3, '/', 1), 's') || '_paise'))::bigint), 0)
-    FROM ({snapshot_of("placed.key")}) latest, jsonb_array_elements(shown->'partial_refunds') part
+    SELECT coalesce(sum((refund->>(rtrim(split_part($3, '/', 1), 's') || '_paise'))::bigint), 0)
+    FROM ({snapshot_of("placed.key")}) latest, jsonb_array_elements(shown->'partial_refunds') refund
 """
 _SORTED = f"""
     SELECT *, released + to_balance AS made,

@@ -110,7 +110,9 @@ class _Workbook:
             f'<sheet name="{self._report.name}{f" {n}" if n > 1 else ""}" sheetId="{n}" r:id="rId{n}"/>'
             for n in numbers
         )
-        types = (f'<Override PartName="/xl/worksheets/sheet{n}.xml" ContentType="{_TYPE}.worksheet+xml"/>' for n in numbers)
+        types = (
+            f'<Override PartName="/xl/worksheets/sheet{n}.xml" ContentType="{_TYPE}.worksheet+xml"/>' for n in numbers
+        )
         linked = [*(("worksheet", f"worksheets/sheet{n}.xml") for n in numbers), ("styles", "styles.xml")]
         for name, content in {
             "xl/workbook.xml": f'<workbook {_MAIN} xmlns:r="{_RELATIONS}"><sheets>{sheets}</sheets></workbook>',

@@ -11,7 +11,7 @@ _LOCK = "hashtext('splitroute periods')"
 _DAYS = (
     f"""
     ALTER TABLE postings
-        ADD moved_to date CHECK (moved_to > {_IST_DAY.format("at")}),
+        ADD moved_to date CONSTRAINT moved_to_a_later_day CHECK (moved_to > {_IST_DAY.format("at")}),
         ADD day date GENERATED ALWAYS AS (coalesce(moved_to, {_IST_DAY.format("at")})) STORED
     """,
     "COMMENT ON COLUMN postings.moved_to IS 'The first open day, if the day of `at` was closed when this was stored'",
