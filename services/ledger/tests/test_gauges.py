@@ -108,9 +108,8 @@ async def test_what_is_owed_and_what_is_waiting(rows, connection):
         await connection.execute(statement, key, sequence, name, ago(hours), json.dumps(details))
 
     async def posting(key, account, party, paise, hours=0):
-        await connection.execute(
-            "INSERT INTO postings VALUES ($1, 1, 1, $2, $3, $4, $5)", key, account, party, paise, ago(hours)
-        )
+        statement = "INSERT INTO postings VALUES ($1, 1, 1, $2, $3, $4, $5), ($1, 1, 2, 'bank', '', $6, $5)"
+        await connection.execute(statement, key, account, party, paise, ago(hours), -paise)
 
     async def order(key, **shown):
         snapshot = json.dumps({"order_status": "pending", **shown}, default=str)

@@ -248,8 +248,11 @@ async def test_every_statement_agrees_with_the_books_and_with_its_orders(api, bo
 
 
 def from_the_order(order, payee, account_id):
+    is_of_another_world = payee.partition(".")[2] != order["id"].partition(".")[2]
+    if is_of_another_world or (payee.startswith("restaurants/") and payee != f"restaurants/{order['restaurant_id']}"):
+        return {"released": 0, "gross": 0}  # though it may share a linked account's id with one of the order's payees
     transfers = [t for t in order["transfers"] if t["linked_account_id"] == account_id and t["status"] == "released"]
-    expected = {"released": sum(t["amount_paise"] - t["reversed_paise"] for t in transfers)}
+    expected = {"released": sum(t["amount_paise"] - t["reversed_paise"] for t in transfers if t["type"])}
     if order["order_status"] == "delivered":
         share = next((share for share in order["shares"] if share["payee"] == payee), None)
         charges = order["charges"] if share and share["type"] == "restaurant" and order["charges"] else Counter()

@@ -14,8 +14,17 @@ JOURNAL = Report(
         ON true
     WHERE day BETWEEN $1 AND $2
     """,
-    {"day": "day", "at": "time", "key": "text", "sequence": "count", "event": "text", "reference": "text"}
-    | {"account": "text", "party": "text", **money("debit", "credit")},
+    {
+        "day": "day",
+        "at": "time",
+        "key": "text",
+        "sequence": "count",
+        "event": "text",
+        "reference": "text",
+        "account": "text",
+        "party": "text",
+        **money("debit", "credit"),
+    },
     {"day": date, "at": datetime, "key": str, "sequence": int, "line": int},
 )
 
@@ -70,7 +79,12 @@ MARGINS = Report(
         GROUP BY key
     ) sums {one_row("orders", "key = order_id", "placed")}
     """,
-    {"order_id": "text", "number": "text", "restaurant_id": "text", "day": "day"}
-    | money("order_total", *INCOME, *COSTS, "margin"),
+    {
+        "order_id": "text",
+        "number": "text",
+        "restaurant_id": "text",
+        "day": "day",
+        **money("order_total", *INCOME, *COSTS, "margin"),
+    },
     {"order_id": str},
 )

@@ -50,8 +50,15 @@ def tds_by_pan(keyring: Keyring) -> Report:
     return Report(
         "tds",
         _BY_RESTAURANT,
-        {"pan": "text", "pan_status": "text", "name": "text", "restaurant_ids": "text", "rates": "text"}
-        | {"orders": "count", **money("sales", "sales_not_withheld_from", "withheld", "caught_up", "tds")},
+        {
+            "pan": "text",
+            "pan_status": "text",
+            "name": "text",
+            "restaurant_ids": "text",
+            "rates": "text",
+            "orders": "count",
+            **money("sales", "sales_not_withheld_from", "withheld", "caught_up", "tds"),
+        },
         {"restaurant_id": str},
         partial(_by_pan, keyring),
     )
