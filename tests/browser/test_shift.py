@@ -117,11 +117,14 @@ def test_finance_changes_a_slab_after_a_gap_is_pointed_out(signed_in, platform, 
         assert placed.json()["data"]["amounts"]["handling_fee"] == fee
 
 
-def test_the_shift_leaves_an_empty_queue_and_a_trail(signed_in, screenshots):
+def test_the_shift_leaves_support_nothing_to_do_and_a_trail(signed_in, screenshots):
     page = signed_in("finance")
 
     page.get_by_role("link", name="Needs attention").click()
-    reload_until(page, "main", "Nothing needs a person")
+    # A scheduled health check may have left operations an item about the failed refunds.
+    page.get_by_label("Team", exact=True).select_option("support")
+    page.get_by_role("button", name="Filter").click()
+    reload_until(page, "main", "Nothing matches these filters")
     page.get_by_role("link", name="Audit trail").click()
 
     for action in ("refund.retry", "payee.correct", "setting.change"):
