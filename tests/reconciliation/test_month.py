@@ -180,7 +180,6 @@ async def test_a_payees_settlement_of_old_transfers_is_seen_to_fail(books, month
         each for each in month.gateway.do("records")["recipient_settlements"] if each["recipient"] == account_id
     ][-1]
     month.gateway.do("fail_settlement", settlement["id"])
-    assert_exactly(
-        await books.reconcile(), "open", [("recipient_settlement_failed", settlement["id"], "no longer settled")]
-    )
+    failed = "recipient_settlement_failed", settlement["id"], "no longer settled"
+    assert_exactly(await books.reconcile(), "open", [failed, ("transfers_overdue", account_id, "in no settlement")])
     assert await books.rows("SELECT FROM transfer_settlements WHERE settlement_id = $1", settlement["id"]) == []

@@ -58,7 +58,7 @@ SELECT theirs.id, key, party, settlement_id, utr, created_at
 FROM theirs JOIN settlements ON settlements.id = settlement_id
 WHERE key IS NOT NULL AND settlements.status = 'processed'
     AND NOT EXISTS (SELECT FROM transfer_settlements WHERE transfer_id = theirs.id)
-ORDER BY theirs.id;
+ORDER BY key, theirs.id;
 ANALYZE transfer_settlements;
 UPDATE transfer_settlements kept SET utr = theirs.utr FROM their_settlements theirs
 WHERE id = settlement_id AND kept.utr <> theirs.utr;

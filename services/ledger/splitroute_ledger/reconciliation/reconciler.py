@@ -39,8 +39,9 @@ _CLOCK_SKEW_S = 300
 _STATEMENT_TIMEOUT_S = 3600
 _SESSION = {
     "application_name": "splitroute-reconciliation",
-    "work_mem": "64MB",
-    "temp_buffers": "64MB",
+    "work_mem": "12MB",
+    "temp_buffers": "16MB",
+    "maintenance_work_mem": "32MB",
     "jit": "off",
     "cursor_tuple_fraction": "1",
     "plan_cache_mode": "force_custom_plan",

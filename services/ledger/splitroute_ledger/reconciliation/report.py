@@ -36,7 +36,8 @@ CASE settlements.status WHEN 'processed' THEN own_paise ELSE 0 END IS NOT DISTIN
 """
 _UNLISTED = """
 SELECT id, amount_paise, status FROM settlements
-WHERE recipient = '' AND created_at >= to_timestamp($1) AND id NOT IN (SELECT id FROM their_settlements)
+WHERE recipient = '' AND created_at >= to_timestamp($1)
+    AND NOT EXISTS (SELECT FROM their_settlements WHERE id = settlements.id)
 """
 _CHOOSE = f"""
 WITH chosen AS (

@@ -5,6 +5,7 @@ from splitroute_ledger.reconciliation.differences import NOTHING
 from splitroute_ledger.reconciliation.findings import finding, note
 from splitroute_ledger.reconciliation.run import Run
 
+# The sort ends the reading before the writing begins. A table that was empty would be scanned as it grew.
 _KEEP = """
 UPDATE settlement_rows kept SET net_paise = report.net_paise, fee_paise = report.fee_paise FROM report
 WHERE (kept.entity_id, kept.settlement_id) = (report.entity_id, report.settlement_id)
@@ -16,7 +17,8 @@ SELECT entity_id, settlement_id, key, net_paise, fee_paise,
     CASE WHEN type IN ('refund', 'adjustment') AND dispute_id IS NULL THEN owner_id END
 FROM report WHERE key IS NOT NULL AND NOT EXISTS (
     SELECT FROM settlement_rows WHERE (entity_id, settlement_id) = (report.entity_id, report.settlement_id)
-);
+)
+ORDER BY entity_id;
 ANALYZE settlement_rows;
 """
 # An entity that has a finding of its own needs no second one for its row.
