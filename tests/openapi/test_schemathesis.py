@@ -2,6 +2,8 @@
 
 import asyncio
 import json
+import os
+import re
 import secrets
 import sys
 import time
@@ -27,6 +29,7 @@ pytestmark = [pytest.mark.slow, pytest.mark.timeout(1800)]
 CONFIG = Path(__file__).with_name("schemathesis.toml")
 API_KEY, JWT_SECRET = secrets.token_hex(16), secrets.token_hex(32)
 PEOPLE = {"listPendingOrders": ("vendor", "v1"), "takeOrder": ("driver", "d1")}
+CHOSEN = re.compile(os.environ.get("OPERATIONS", ""))
 # Success needs another system's Razorpay order. Journeys cover it.
 NEVER_DONE = {"adoptOrder"}
 
@@ -54,6 +57,8 @@ def person_token(role, subject):
 
 async def schemathesis(folder, url, name, tokens, *options):
     """Tries each operation in `tokens` with its token. Returns the report if a check failed."""
+    if not (tokens := {operation: token for operation, token in tokens.items() if CHOSEN.search(operation)}):
+        return ""
     config, report = folder / f"{name}.toml", folder / f"{name}.log"
     config.write_text(
         CONFIG.read_text()
@@ -118,6 +123,6 @@ async def test_the_service_keeps_to_its_document(dev, tmp_path):
         after = await successes(http, url)
         reports.append(await schemathesis(tmp_path, url, "last", last, "--phases", "examples,fuzzing", "-n", "1"))
 
-    never_done = {name for name in platform if after[every[name][:2]] == before[every[name][:2]]}
+    never_done = {name for name in filter(CHOSEN.search, platform) if after[every[name][:2]] == before[every[name][:2]]}
     assert not any(reports), "\n".join([*reports, f"Never succeeded: {never_done}"])
     assert never_done <= NEVER_DONE

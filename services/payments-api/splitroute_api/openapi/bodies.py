@@ -139,6 +139,8 @@ def _struct(kind: inspect.StructType) -> Named:
         key = field.encode_name
         typed, rules = _schema(field.type), RULES.get(f"{name}.{key}", RULES.get(key, {}))
         properties[key] = narrowed(typed, rules) if rules else typed
+        if "pattern" in rules and field.default is None:  # empty text counts as left out
+            properties[key]["pattern"] = f"^({rules['pattern'][1:-1]})?$"
         if isinstance(field.default, str | int):
             properties[key]["default"] = field.default
     required = [field.encode_name for field in kind.fields if field.required]

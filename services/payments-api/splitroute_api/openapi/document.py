@@ -107,7 +107,7 @@ def _security(access: Access) -> list[dict[str, list[str]]]:
 
 
 def _parameter(name: str, place: str, schema: Schema) -> Schema:
-    parameter = {"name": name, "in": place, "required": place != "query"}
+    parameter = {"name": name, "in": place, "required": place == "path"}
     if "description" in schema:
         parameter["description"] = schema["description"]
     if "examples" in schema:

@@ -8,7 +8,9 @@ from splitroute_api.openapi.shapes import (
     FLAG,
     INTEGER,
     INTEGER_OR_NULL,
+    NULL,
     NUMBER,
+    either,
     TEXT,
     TEXT_OR_NULL,
     TIME,
@@ -209,7 +211,7 @@ DRY_RUN = Named(
         "What would happen. A customer, vendor or driver gets no more than their own view of the order",
         perhaps_with(
             record(dry_run=TRUE),
-            order={"anyOf": [ORDER, CUSTOMER_ORDER, PAYEE_ORDER]},
+            order=says("Null if Razorpay would have to answer first", either(ORDER, CUSTOMER_ORDER, PAYEE_ORDER, NULL)),
             events=_NAMED_AMOUNTS,
             postings=list_of(POSTING),
             calls=_NAMED_AMOUNTS,

@@ -22,7 +22,7 @@ _GATEWAY = "GATEWAY_REFUSED GATEWAY_UNAVAILABLE"
 _FOR_PLATFORM = either(answers.ORDER, answers.DRY_RUN)
 _FOR_PAYEES = either(answers.ORDER, answers.PAYEE_ORDER, answers.DRY_RUN)
 _KEY = text_of(
-    "Yours, unique within the order, and the same on a repeat. A dry run needs none", KEY_CHARACTERS_MAX, "k1"
+    "**Required**, except in a dry run. Yours, unique within the order, and the same on a repeat", KEY_CHARACTERS_MAX, "k1"
 )
 
 
