@@ -117,9 +117,11 @@ async def test_the_service_keeps_to_its_document(dev, tmp_path):
         last |= {"pauseLane": staff.pop("pauseLane"), "signOut": staff.pop("signOut") and leaver}
 
         before = await successes(http, url)
-        reports = await asyncio.gather(
-            schemathesis(tmp_path, url, "platform", platform), schemathesis(tmp_path, url, "staff", staff)
-        )
+        # Each run mostly waits for answers, so three go at once.
+        reading = {name: token for name, token in platform.items() if every[name][0] == "GET"}
+        writing = {name: token for name, token in platform.items() if name not in reading}
+        runs = {"reading": reading, "writing": writing, "staff": staff}
+        reports = await asyncio.gather(*(schemathesis(tmp_path, url, *run) for run in runs.items()))
         after = await successes(http, url)
         reports.append(await schemathesis(tmp_path, url, "last", last, "--phases", "examples,fuzzing", "-n", "1"))
 

@@ -106,6 +106,7 @@ RULES: dict[str, Schema] = {
     "AnswerRowBody.reason": {},
     "ImportBody.rows": {"maxItems": opening.ROWS_MAX},
     "since": {"format": "date"} | _note("Reads back to this day, in IST"),
+    "through": {"format": "date"} | _note("A day that has ended, in IST"),
     "role": _one_of(ROLES),
     "scopes": {"items": choice(*SCOPES), "minItems": 1},
     "username": {"pattern": f"^{users.USERNAME.pattern}$"},

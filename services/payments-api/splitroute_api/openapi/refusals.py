@@ -11,17 +11,19 @@ _OWN = {
     404: """API_KEY_NOT_FOUND APPROVAL_NOT_FOUND DETAILS_NOT_FOUND ITEM_NOT_FOUND ROUTE_NOT_FOUND RUN_NOT_FOUND
         TOKEN_NOT_FOUND USER_NOT_FOUND WEBHOOK_NOT_FOUND RECONCILIATION_NOT_FOUND SETTLEMENT_NOT_FOUND""",
     405: "METHOD_NOT_ALLOWED",
-    408: "BODY_TIMEOUT",
+    408: "BODY_TIMEOUT DOWNLOAD_ABANDONED",
     409: """APPROVAL_CLOSED BANK_DETAILS_MISSING ITEM_CLOSED LAST_ADMIN NOTHING_TO_BOOK NOT_PARKED NOT_RETRYABLE
         NO_BANK_FILE OIDC_NOT_CONFIGURED ORDER_PARKED PAYEE_NOT_SETTLED PREVIEW_FAILED PREVIEW_TOO_OLD RULE_IN_THE_PAST
         RUN_CHANGED RUN_NOT_READY RUN_STARTED STILL_PARKED SUPERSEDED USER_DISABLED USER_EXISTS WEBHOOK_NOT_HANDLED
-        WEBHOOK_UNREADABLE""",
+        WEBHOOK_UNREADABLE KEY_MISSING PERIOD_CLOSED""",
     413: "BODY_TOO_LARGE",
-    422: "MISSING_FIELD UNKNOWN_FIELD INVALID_FIELD PAYEE_NOT_FOUND BAD_ROWS RULES_OVERLAP",
+    422: """MISSING_FIELD UNKNOWN_FIELD INVALID_FIELD PAYEE_NOT_FOUND BAD_ROWS RULES_OVERLAP DAY_NOT_ENDED
+        REPORT_TOO_LONG""",
     429: "RATE_LIMITED",
     500: "INTERNAL_ERROR",
     502: "",
-    503: "NO_ANSWER NOT_READY OVERLOADED DATABASE_UNAVAILABLE KAFKA_UNAVAILABLE OIDC_UNAVAILABLE",
+    503: "NO_ANSWER NOT_READY OVERLOADED DATABASE_UNAVAILABLE KAFKA_UNAVAILABLE OIDC_UNAVAILABLE REPORTS_BUSY",
+    505: "HTTP_1_1_NEEDED",
 }
 CODES = {
     status: sorted({*own.split(), *(code for code, of_code in HTTP_STATUS.items() if of_code == status)})
@@ -33,7 +35,7 @@ _MEANINGS = {
     403: "This caller may not do that",
     404: "There is no such thing, or it is not this caller's",
     405: "The path takes other methods, which `Allow` lists",
-    408: "The body did not arrive in time",
+    408: "The body did not arrive in time, or the answer was not read",
     409: "The request does not fit the present state",
     413: "The body is too large",
     422: "A field or parameter is wrong, and `field` names the first",
@@ -41,6 +43,7 @@ _MEANINGS = {
     500: "A fault of ours, which is in the log",
     502: "Razorpay refused",
     503: "Something is not answering. Wait for `Retry-After`, and repeat the request",
+    505: "A file needs HTTP/1.1, in any proxy too",
 }
 _RETRY_AFTER = {"Retry-After": {"description": "Seconds to wait", "required": True, "schema": {"type": "integer"}}}
 _HEADERS = {401: {"WWW-Authenticate": {"required": True, "schema": TEXT}}, 429: _RETRY_AFTER, 503: _RETRY_AFTER}

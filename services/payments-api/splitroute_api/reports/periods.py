@@ -21,11 +21,11 @@ _CLOSE = "INSERT INTO closed_periods (through, closed_by) VALUES ($1, $2) RETURN
 _LISTED_MAX = 1000
 
 
-class _Closing(msgspec.Struct, forbid_unknown_fields=True):
+class _PeriodBody(msgspec.Struct, forbid_unknown_fields=True):
     through: Text64
 
 
-_CLOSING = msgspec.json.Decoder(_Closing)
+CLOSING = msgspec.json.Decoder(_PeriodBody)
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class PeriodRoutes:
         return to_json({"closed_through": periods[0]["through"] if periods else None, "periods": periods})
 
     async def close(self, call: Call) -> bytes:
-        through, last = day_of((await call.body(_CLOSING)).through, "through"), await self.database.fetch(_NEWEST, 1)
+        through, last = day_of((await call.body(CLOSING)).through, "through"), await self.database.fetch(_NEWEST, 1)
         if last and last[0]["through"] == through:
             return to_json(shown(last[0]))
         before = {"through": last[0]["through"] if last else None}

@@ -1,7 +1,7 @@
 """What is said of each route, by the section that it is listed under."""
 
 from splitroute_api.openapi.operation import Operations
-from splitroute_api.openapi.routes import access, back_office, books, orders, payees, reconciliation, settings
+from splitroute_api.openapi.routes import access, back_office, books, orders, payees, reconciliation, reports, settings
 
 SECTIONS: dict[str, Operations] = {
     "Orders": orders.ORDERS,
@@ -13,6 +13,7 @@ SECTIONS: dict[str, Operations] = {
     "Disputes": books.DISPUTES,
     "Books": books.BOOKS,
     "Reconciliation": reconciliation.RECONCILIATION,
+    "Reports": reports.REPORTS,
     "Settings": settings.SETTINGS,
     "Rules and quotes": settings.RULES,
     "Back office": back_office.BACK_OFFICE,

@@ -5,9 +5,9 @@ from splitroute_api.openapi.answers import books as answers
 from splitroute_api.openapi.answers import order, payee
 from splitroute_api.openapi.operation import DRY_RUN, ORDER_ID, PAGED, Operation, Operations, an_id, switch, text_of
 from splitroute_api.openapi.shapes import OBJECT, TEXT, choice, either, page_of, says
+from splitroute_api.reports.xlsx_file import CONTENT_TYPE as XLSX
 from splitroute_api.routes.books import ACCOUNT_CHARACTERS_MAX
 
-XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 _RUN = {"id": an_id("run", "run_0123456789")}
 _OPENING = {"id": an_id("file of balances", "open_0123456789abcdef")}
 _LINES, _OF_LINES = page_of("lines", payee.RUN_LINE), {"status": choice(*run_pages.LINE_STATUSES)} | PAGED

@@ -22,7 +22,9 @@ _GATEWAY = "GATEWAY_REFUSED GATEWAY_UNAVAILABLE"
 _FOR_PLATFORM = either(answers.ORDER, answers.DRY_RUN)
 _FOR_PAYEES = either(answers.ORDER, answers.PAYEE_ORDER, answers.DRY_RUN)
 _KEY = text_of(
-    "**Required**, except in a dry run. Yours, unique within the order, and the same on a repeat", KEY_CHARACTERS_MAX, "k1"
+    "**Required**, except in a dry run. Yours, unique within the order, and the same on a repeat",
+    KEY_CHARACTERS_MAX,
+    "k1",
 )
 
 
@@ -194,7 +196,7 @@ ADDITIONS: Operations = {
         additions.REFUND,
         {"amount_paise": 5000, "borne_by": "restaurant", "reason": "A dish was missing"},
         headers={KEY_HEADER: _KEY},
-        refusals=f"REFUND_EXCEEDS_PAYMENT IDEMPOTENCY_KEY_REUSED OVER_ROLE_LIMIT DISPUTE_OPEN {_GATEWAY}",
+        refusals="REFUND_EXCEEDS_PAYMENT IDEMPOTENCY_KEY_REUSED OVER_ROLE_LIMIT DISPUTE_OPEN",
     ),
     "POST /orders/{id}/compensations": _step(
         "compensate",
