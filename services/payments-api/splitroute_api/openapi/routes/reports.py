@@ -26,8 +26,11 @@ from splitroute_api.reports.xlsx_file import CONTENT_TYPE as XLSX
 
 _CELLS = {"text": TEXT_OR_NULL, "count": INTEGER_OR_NULL, "money": INTEGER_OR_NULL, "day": DAY, "time": TIME_OR_NULL}
 _PERIOD = {
-    "from": says("The first day, in IST. Default: the start of the books", DAY),
-    "to": says("The last day. Default: today", DAY),
+    "from": says(
+        "The first day in IST, as `2030-03-31` or `31 Mar 2030`. Default: the start of the books",
+        TEXT | {"examples": ["2026-04-01"]},
+    ),
+    "to": says("The last day. Default: today", TEXT | {"examples": ["2030-03-31"]}),
 }
 _CLOSING = Named("Closing", record(through=DAY, closed_by=TEXT, closed_at=TIME, debit_paise=INTEGER))
 _SUMMARIES = (
