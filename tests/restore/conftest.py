@@ -7,7 +7,7 @@ from restore.database import Operator
 
 @pytest.fixture
 def cluster(install, tmp_path):
-    cluster = Cluster(tmp_path, install())
+    cluster = Cluster(tmp_path, install() | {"SPLITROUTE_RECONCILE_CALLS_PER_SECOND": "200"})
     for service in ("payments-api", "split-engine", "transfer-agent", "refund-agent", "ledger"):
         cluster.add(service)
     try:

@@ -21,7 +21,7 @@ async def under_load(client, traffic, accounts, *steps):
         wanted = len(traffic.stories) + 20
         await eventually(started, lambda count: count >= wanted)
 
-    flow = asyncio.create_task(traffic.flow(orders_per_s=4, orders_max=2000))
+    flow = asyncio.create_task(traffic.flow(orders_per_s=3, orders_max=2000))
     try:
         for step in steps:
             await more_orders()
@@ -68,6 +68,10 @@ async def test_an_older_dump_catches_up_to_the_same_books(cluster, client, opera
     finally:
         await traffic.close()
     assert [story.refusal for story in traffic.stories if story.refusal] == []
+    finance = await cluster.staff(client, "finance")
+    run = f"reconciliations/{(await finance.call('POST', 'reconciliations'))['id']}"
+    assert (await finance.get(run, lambda shown: shown["status"] in ("done", "failed")))["status"] == "done"
+    assert (await finance.call("GET", f"{run}/findings"))["findings"] == []
     assert await client.alerts() == []
     for child in cluster.services:
         require_running(child)

@@ -19,6 +19,7 @@ from splitroute_ledger.gauges import read_books
 from splitroute_ledger.housekeeping import PRUNE_EVERY_S, REVIEW_EVERY_S, prune, repeat, review
 from splitroute_ledger.migrate import check_schema
 from splitroute_ledger.postgres import Postgres
+from splitroute_ledger.reconciliation.catching_up import CatchingUp
 from splitroute_ledger.reconciliation.schedule import Schedule
 from splitroute_ledger.router import Router
 from splitroute_ledger.settings import LedgerSettings
@@ -39,9 +40,9 @@ async def service(host: Host) -> AsyncIterator[None]:
         open_reader(settings, "ledger", READER_CONFIG) as reader,
         connect(settings) as database,
     ):
-        producer = Producer(host, settings)
-        router, reconciliations = Router(postgres, producer), Schedule(settings, producer)
-        follower = Follower(Feed(reader, settings), postgres, Store(postgres, router.wake))
+        producer, feed = Producer(host, settings), Feed(reader, settings)
+        router, reconciliations = Router(postgres, producer), Schedule(settings, producer, CatchingUp(feed.event_ends))
+        follower = Follower(feed, postgres, Store(postgres, router.wake))
         host.ready["ledger reaches PostgreSQL"] = lambda: postgres.reachable
         host.ready["ledger has joined its group"] = lambda: follower.has_started
         host.alive["ledger is not stalled"] = follower.is_alive

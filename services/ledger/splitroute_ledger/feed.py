@@ -1,6 +1,7 @@
 """The ledger's share of its topics. The group decides which partitions; the caller decides which offsets."""
 
 from collections.abc import Mapping
+from functools import partial
 
 from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, KafkaException, Message, TopicPartition
 
@@ -20,6 +21,7 @@ READER_CONFIG = {
     "session.timeout.ms": 6000,
     "heartbeat.interval.ms": 1000,
 }
+_ASK_TIMEOUT_S = 2
 _POSITION_GONE = (KafkaError._AUTO_OFFSET_RESET, KafkaError._LOG_TRUNCATION)
 
 
@@ -31,6 +33,7 @@ class Feed:
 
     def __init__(self, reader: Reader, settings: KafkaSettings) -> None:
         self._reader = reader
+        self._partition_count = settings.partitions
         self._full_names = {topic.name: settings.name_of(topic) for topic in TOPICS}
         self._short_names = {full: short for short, full in self._full_names.items()}
         self._expired: set[Partition] = set()
@@ -78,6 +81,16 @@ class Feed:
             await self._reader.call(lambda: self._reader.consumer.commit(offsets=self._offsets(positions)))
         except KafkaException as error:
             log.warning("offsets_not_published", error=str(error))
+
+    async def event_ends(self) -> list[int]:
+        """The end offset of every partition of the events, whoever has it. Raises KafkaException."""
+        name, ends = self._full_names[topics.PAYMENT_EVENTS.name], []
+        for number in range(self._partition_count):
+            ask = partial(self._reader.consumer.get_watermark_offsets, TopicPartition(name, number), _ASK_TIMEOUT_S)
+            if (watermarks := await self._reader.call(ask)) is None:
+                raise KafkaException(KafkaError(KafkaError._TIMED_OUT))
+            ends.append(watermarks[1])
+        return ends
 
     def _offsets(self, positions: Mapping[Partition, int]) -> list[TopicPartition]:
         return [TopicPartition(self._full_names[topic], number, at) for (topic, number), at in positions.items()]

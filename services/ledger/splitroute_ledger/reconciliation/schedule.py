@@ -15,6 +15,7 @@ from splitroute_common.logs import log
 from splitroute_common.razorpay import client
 from splitroute_common.rupees import in_ist
 from splitroute_common.settings import DatabaseSettings, load
+from splitroute_ledger.reconciliation.catching_up import CatchingUp
 from splitroute_ledger.reconciliation.reconciler import Reconciler
 from splitroute_ledger.reconciliation.run import Outside
 from splitroute_ledger.reconciliation.settings import OptionalRazorpaySettings, ReconciliationSettings
@@ -48,9 +49,10 @@ WHERE state = 'open' AND closed_at IS NULL GROUP BY kind
 
 
 class Schedule:
-    def __init__(self, settings: DatabaseSettings, producer: Producer) -> None:
+    def __init__(self, settings: DatabaseSettings, producer: Producer, catching_up: CatchingUp) -> None:
         self._database_settings = settings
         self._producer = producer
+        self._catching_up = catching_up
         self._settings = load(ReconciliationSettings)
         keys = load(OptionalRazorpaySettings)
         self._razorpay = keys if keys.razorpay_key_id else None
@@ -68,7 +70,8 @@ class Schedule:
                 try:
                     if razorpay:
                         await ask_if_due(pool, self._settings, now_ms())
-                    if await pool.fetch(_ANY_ASKED) and await reconciler.take_next():
+                    may_run = await pool.fetch(_ANY_ASKED) and await self._catching_up.is_done(pool)
+                    if may_run and await reconciler.take_next():
                         await report(pool)
                 except _AWAY as error:
                     log.warning("database_unavailable", error=type(error).__name__)
