@@ -12,11 +12,14 @@ from splitroute_stack.process import Process
 
 
 @contextmanager
-def staying_demo(temporary, log, orders=12):
-    """Leaving the block stops it as Ctrl-C does, and requires that it ends well."""
+def staying_demo(temporary, log, orders=12, installed=None):
+    """Runs `installed`, or else the checkout. Leaving the block stops it as Ctrl-C does, and it must end well."""
     port = free_port()
-    argv = [*SPLITROUTE, "demo", "--stay", "--orders", str(orders), "--port", str(port)]
-    demo = Process("demo", argv, log=log, env=environment_without_settings() | {"TMPDIR": str(temporary)})
+    command, env = (
+        ([str(installed.command)], installed.env) if installed else (SPLITROUTE, environment_without_settings())
+    )
+    argv = [*command, "demo", "--stay", "--orders", str(orders), "--port", str(port)]
+    demo = Process("demo", argv, log=log, env=env | {"TMPDIR": str(temporary)}, cwd=log.parent)
     demo.start()
     try:
         while "The API stays up" not in log.read_text():

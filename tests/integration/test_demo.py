@@ -9,6 +9,7 @@ import uvloop
 from integration.cluster import environment_without_settings
 from integration.command import SPLITROUTE
 from integration.demo import staying_demo
+from integration.installed import install_wheel
 from integration.leaks import leaks, written_by
 from integration.private_values import REASON, private_values_of, use_the_console
 from splitroute_stack.ports import free_port
@@ -37,8 +38,8 @@ def arguments():
     return ["demo", "--orders", "12", "--port", str(free_port())]
 
 
-def test_the_demo_agrees_with_the_gateway_leaks_nothing_and_leaves_nothing_behind(temporary, tmp_path):
-    with staying_demo(temporary, tmp_path / "demo.log") as demo:
+def test_the_wheels_demo_agrees_with_the_gateway_leaks_nothing_and_leaves_nothing_behind(temporary, tmp_path):
+    with staying_demo(temporary, tmp_path / "demo.log", installed=install_wheel(tmp_path)) as demo:
         private = private_values_of(demo) | uvloop.run(use_the_console(demo.url))
         written = written_by(demo)
 
