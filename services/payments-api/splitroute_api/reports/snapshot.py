@@ -25,7 +25,7 @@ _PLANS = """
 SET LOCAL jit = off;
 SET LOCAL enable_seqscan = off;
 SET LOCAL max_parallel_workers_per_gather = 0;
-SET LOCAL work_mem = '32MB';
+SET LOCAL work_mem = '8MB';
 SET LOCAL client_connection_check_interval = '2s';
 SET LOCAL idle_in_transaction_session_timeout = '2min'
 """
