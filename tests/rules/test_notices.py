@@ -129,13 +129,66 @@ def test_a_customer_learns_where_and_when_each_part_returns(marketplace):
     assert said(order, "refunded_to_wallet").endswith("₹500.00 is in your wallet now.")
 
 
+def test_a_customer_hears_once_of_each_partial_refund(marketplace):
+    marketplace.platform.confirms_by_callback = True
+    order = marketplace.play("pay accept assign deliver", wallet=5000)
+    before = told(order)
+    for paise in (10_000, 41_000):
+        order.refund(paise)
+        marketplace.wait(minutes=1)
+
+    new = [(m.notice.name, m.notice.values["amount"]) for m in messages(order)[len(before.split()) :]]
+    assert sorted(new) == [
+        ("partial_refund", "₹100.00"),
+        ("partial_refund", "₹400.00"),
+        ("refund_sent", "₹100.00"),
+        ("refund_sent", "₹400.00"),
+        ("wallet_part_returned", "₹10.00"),
+    ]
+
+
+ONLINE = "will return to the way you paid, usually within 10 working days"
+
+
+@pytest.mark.parametrize(
+    ("refunded", "charge", "name", "ending"),
+    [
+        (0, 10_000, "charge", f"charge is ₹100.00. ₹400.00 {ONLINE}. ₹50.00 will return to your wallet shortly."),
+        (0, 52_000, "charge", "charge is ₹520.00. ₹30.00 will return to your wallet shortly."),
+        (20_000, 35_000, "charge", "charge is ₹350.00, so nothing will be refunded."),
+        (20_000, 0, "refund_and_wallet", f"₹300.00 {ONLINE}, and ₹50.00 to your wallet shortly."),
+        (55_000, 0, "refunded_earlier", "has been refunded already, or is on its way."),
+    ],
+)
+def test_a_cancellation_names_only_what_is_still_to_return(marketplace, refunded, charge, name, ending):
+    order = marketplace.play("pay accept", wallet=5000)
+    if refunded:
+        order.refund(refunded)
+    order.cancel(charge_paise=charge)
+
+    assert said(order, f"order_canceled_{name}").endswith(ending)
+
+
+def test_a_payee_hears_of_a_payout_only_once_the_bank_has_paid_it(marketplace):
+    marketplace.play("pay accept assign deliver", wallet=10_000)
+    restaurant = marketplace.restaurant
+    restaurant.pay_out(method="bank_file")
+    assert told(restaurant) == ""
+
+    for word in ({"utr": "UTR123456"}, {"utr": "UTR123456"}, {"error": "closed"}):
+        restaurant.confirm_payout(10_000, **word)
+
+    assert said(restaurant, "payout_sent") == "₹100.00 is on its way to your bank account. Reference: UTR123456"
+    assert said(restaurant, "payout_returned").startswith("₹100.00 of a payout to you was returned")
+
+
 def test_a_customer_is_reached_at_the_latest_contacts_and_never_sees_the_split(marketplace):
     order = marketplace.place(contacts_ref="first").change(contacts_ref="second").play("pay assign cancel")
     marketplace.wait(minutes=1)
     notices = [message.notice for message in messages(order) if message.notice.to == "customer"]
 
     assert {notice.contacts_ref for notice in notices} == {"second"}
-    assert {value for notice in notices for value in notice.values.values() if "₹" in value} == {"₹550.00", "₹0.00"}
+    assert {value for notice in notices for value in notice.values.values() if "₹" in value} == {"₹550.00"}
 
 
 @pytest.mark.parametrize(

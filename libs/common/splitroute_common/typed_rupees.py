@@ -9,7 +9,7 @@ _SIGNED = re.compile(r"\((?P<bracketed>.*)\)|-(?P<led>.*)|(?P<trailed>.*)-|\+?(?
 # Grouped in threes, or in lakhs and crores. Three digits after the only point could be paise or thousands.
 _WHOLE = r"[0-9]{{1,12}}|[1-9][0-9]{{0,2}}(?:{0}[0-9]{{2,3}}){{0,4}}{0}[0-9]{{3}}"
 _FORMS = (
-    re.compile(rf"({_WHOLE.format(',')}|(?=\.))(?:\.([0-9]{{1,2}}|[0-9]{{2}}00+))?"),
+    re.compile(rf"({_WHOLE.format(',')}|(?=\.[0-9]))(?:\.([0-9]{{1,2}}|[0-9]{{2}}00+))?"),
     re.compile(rf"({_WHOLE.format('[.]')}),([0-9]{{1,2}})"),
 )
 
@@ -29,8 +29,3 @@ def paise_of(typed: str) -> int:
     if re.fullmatch(r"[0-9.,]*\.[0-9]{3,}", digits):
         raise ValueError("has more than two digits after the point: write rupees and paise, as in 1234.50")
     raise ValueError("must be an amount in rupees, such as 1,234.50")
-
-
-def plain_rupees(paise: int) -> str:
-    """As in 1234.50, for another program to read."""
-    return f"{'-' if paise < 0 else ''}{abs(paise) // 100}.{abs(paise) % 100:02}"

@@ -45,6 +45,16 @@ def _no_dispute_is_unanswered(now: Standing) -> bool:
     return all(dispute["status"] in ("under_review", "won", "lost", "closed") for dispute in now.shown["disputes"])
 
 
+def _is_paid_out_afresh(now: Standing) -> bool:
+    """By a payout that began afterwards, since an earlier one did not hold this money."""
+    later = now.later_events
+    return "payout_begun" in later and "payout_paid" in later[later.index("payout_begun") :]
+
+
+def _driver_is_compensated(now: Standing) -> bool:
+    return any(paid["payee"].startswith("drivers/") for paid in now.shown.get("compensations", ()))
+
+
 def _no_call_is_failing(now: Standing) -> bool:
     return now.events.count("gateway_call_recovered") >= now.events.count("gateway_call_failing")
 
@@ -60,6 +70,9 @@ IS_GONE: dict[str, Rule] = {
     "payment_stuck_authorized": _followed_by("payment_captured", "payment_lapsed", "late_capture_on_canceled_order"),
     "payment_disputed": _no_dispute_is_unanswered,
     "dispute_deadline_near": _no_dispute_is_unanswered,
+    "payout_failed": _is_paid_out_afresh,
+    "payout_returned": _is_paid_out_afresh,
+    "driver_compensation_manual_review": _driver_is_compensated,
     "order_stalled": lambda now: bool(now.later_events),
     "gateway_call_failing": _no_call_is_failing,
     "account_rejected": _no_longer("status", "rejected"),

@@ -33,6 +33,8 @@ KINDS = {
     "account_action_required": Kind(_EVERY_WAY, 3 * DAY_MS, ("name", "reason")),
     "account_rejected": Kind(_EVERY_WAY, 3 * DAY_MS, ("name", "reason")),
     "bank_change_requested": Kind(_EVERY_WAY, 3 * DAY_MS, ("name", "bank_last4")),
+    "payout_sent": Kind(_EVERY_WAY, 3 * DAY_MS, ("name", "amount", "reference")),
+    "payout_returned": Kind(_EVERY_WAY, 3 * DAY_MS, ("name", "amount")),
     # Customers
     "payment_received": Kind(_EVERY_WAY, DAY_MS, _MONEY),
     "payment_failed": Kind(_EVERY_WAY, 30 * MINUTE_MS, _MONEY),
@@ -41,6 +43,9 @@ KINDS = {
     "order_canceled_refund": Kind(_EVERY_WAY, DAY_MS, (*_CANCELED, "amount")),
     "order_canceled_wallet": Kind(_EVERY_WAY, DAY_MS, (*_CANCELED, "wallet_amount")),
     "order_canceled_refund_and_wallet": Kind(_EVERY_WAY, DAY_MS, (*_CANCELED, "amount", "wallet_amount")),
+    "order_canceled_charge": Kind(_EVERY_WAY, DAY_MS, (*_CANCELED, "charge", "amount", "wallet_amount")),
+    "order_canceled_refunded_earlier": Kind(_EVERY_WAY, DAY_MS, _CANCELED),
+    "partial_refund": Kind(_EVERY_WAY, DAY_MS, _MONEY),
     "refund_sent": Kind(_EVERY_WAY, 3 * DAY_MS, (*_MONEY, "when", "reference")),
     "refunded_to_wallet": Kind(_EVERY_WAY, 3 * DAY_MS, _MONEY),
     "wallet_part_returned": Kind(_EVERY_WAY, 3 * DAY_MS, _MONEY),

@@ -48,6 +48,11 @@ class _Amounts(msgspec.Struct):
     wallet: int = 0
 
 
+class _Part(msgspec.Struct):
+    online_paise: int
+    wallet_paise: int
+
+
 class Order(msgspec.Struct, kw_only=True):
     """What notices need of a snapshot. The split is left out, so that no template can show it."""
 
@@ -62,6 +67,7 @@ class Order(msgspec.Struct, kw_only=True):
     captured_amount_paise: int
     schedule_at: datetime | None
     paid_at: datetime | None
+    partial_refunds: list[_Part] = []
 
     @property
     def restaurant(self) -> str:
@@ -169,10 +175,23 @@ def _canceled(event: PaymentEvent, order: Order) -> Iterator[Notice]:
         yield _notice("stop_work", order.restaurant, event, **why)
     if by != "deliveryman" and order.driver:
         yield _notice("stop_work", order.driver, event, **why)
-    online, wallet = order.captured_amount_paise, order.amounts.wallet if order.paid_at else 0
+    # The customer has been told of the partial refunds. A charge is kept from the online payment first.
+    online = order.captured_amount_paise - sum(part.online_paise for part in order.partial_refunds)
+    wallet = order.amounts.wallet - sum(part.wallet_paise for part in order.partial_refunds) if order.paid_at else 0
+    charge = event.amount_paise
+    online, wallet = max(online - charge, 0), wallet - max(charge - online, 0)
     ways = "_and".join(way for way, paise in (("_refund", online), ("_wallet", wallet)) if paise)
+    ending = "_charge" if charge else ways or ("_refunded_earlier" if order.partial_refunds else "")
+    amounts = {"amount": online, "wallet_amount": wallet, "charge": charge}
+    why |= {name: rupees(paise) for name, paise in amounts.items() if paise}
     why |= {"canceled_by": "you"} if by == "customer" else {}
-    yield _notice(f"order_canceled{ways}", CUSTOMER, event, amount=rupees(online), wallet_amount=rupees(wallet), **why)
+    yield _notice(f"order_canceled{ending}", CUSTOMER, event, **why)
+
+
+def _partial_refund(event: PaymentEvent, order: Order) -> Iterator[Notice]:
+    """The wallet's part is told when it is credited, which takes a moment. Staff's reason is not for the customer."""
+    if online := order.partial_refunds[-1].online_paise:
+        yield _notice("partial_refund", CUSTOMER, event, amount=rupees(online))
 
 
 def _refund_sent(event: PaymentEvent, _: Order) -> Iterator[Notice]:
@@ -194,6 +213,16 @@ def _bank_change_requested(event: PaymentEvent) -> Notice:
     return replace(notice, contacts_ref=event.details.get("earlier_profile_ref", ""))
 
 
+def _payout_sent(event: PaymentEvent) -> Notice:
+    reference = event.details["utr"] or event.reference
+    return _notice("payout_sent", event.key, event, amount=rupees(event.amount_paise), reference=reference)
+
+
+def _payout_returned(event: PaymentEvent) -> Notice:
+    """Only after it was told as sent. A payout that fails before that is for the platform to put right."""
+    return _notice("payout_returned", event.key, event, amount=rupees(int(event.details["returned_paise"])))
+
+
 _PAID = (_paid_order, _collect_no_cash, _customer("payment_received"))
 _ORDER_RULES: dict[str, tuple[Rule, ...]] = {
     # These three only name the customer's contacts.
@@ -212,6 +241,7 @@ _ORDER_RULES: dict[str, tuple[Rule, ...]] = {
     "driver_assigned": (_collect_no_cash,),
     "driver_reassigned": (_collect_no_cash,),
     "order_canceled": (_canceled,),
+    "partial_refund_requested": (_partial_refund,),
     "refund_processed": (_refund_sent,),
     "wallet_refund_fallback": (_customer("refunded_to_wallet"),),
     "wallet_credited": (_customer("wallet_part_returned"),),
@@ -221,4 +251,7 @@ _PAYEE_RULES: dict[str, Callable[[PaymentEvent], Notice]] = {
     "account_action_required": _account_in_trouble,
     "account_rejected": _account_in_trouble,
     "bank_change_requested": _bank_change_requested,
+    "payout_paid": _payout_sent,
+    "payout_paid_after_failing": _payout_sent,
+    "payout_returned": _payout_returned,
 }

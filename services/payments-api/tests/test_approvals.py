@@ -16,7 +16,13 @@ from splitroute_schemas.events import PayeeAccount
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 
-FAILED = {"razorpay_payment_id": "pay_1", "amount_paise": 123_456_78, "status": "failed", "refund_method": "original"}
+FAILED = {
+    "razorpay_payment_id": "pay_1",
+    "receipt": "r1",
+    "amount_paise": 123_456_78,
+    "status": "failed",
+    "refund_method": "original",
+}
 ORDER = {"razorpay_payment_id": "pay_1", "payment_status": "refund_failed", "refunds": [FAILED]}
 
 

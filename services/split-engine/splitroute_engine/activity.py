@@ -9,6 +9,7 @@ from splitroute_schemas import topics
 from splitroute_schemas.calls import Call, CallResult
 from splitroute_schemas.codec import encode
 from splitroute_schemas.commands import Command, Describe
+from splitroute_schemas.finance import DescribeBalance
 from splitroute_schemas.news import GatewayNews, TimerFired
 from splitroute_schemas.operations import Activities, Activity
 from splitroute_schemas.record import Record
@@ -20,7 +21,7 @@ _TEXT_CHARACTERS_MAX = 255
 
 def noted(key: str, record: Input, given: Record, outputs: Sequence[Output]) -> Iterator[Activity]:
     """A call's id is `call/` and its dispatch, which each of its results' ids begins with."""
-    if isinstance(given, Describe):
+    if isinstance(given, Describe | DescribeBalance):
         return
     if isinstance(given, Command | CallResult | GatewayNews | TimerFired):
         yield from _input(key, record, given, outputs)

@@ -32,14 +32,14 @@ async def test_an_order_is_found_canceled_and_its_failed_refund_retried(cluster,
     page = await admin.get(path, lambda page: "transfer_processed" in dict(lines_of(page, "event")) and page["actions"])
     found = await admin.call("POST", "operations/search", {"q": f" {payment_id[4:].upper()} "})
     assert [order["id"] for order in found["orders"]] == [order_id]
-    assert set(actions_on(page)) == {"cancel"}
+    assert set(actions_on(page)) == {"cancel", "refund_part"}
     assert "₹550.00 will be refunded to the customer" in page["actions"][0]["choices"][0]["preview"]["sentences"]
     assert (await (await cluster.staff(client, "viewer")).call("GET", path))["actions"] == []
 
     await client.simulator("POST", "faults", {"route": "POST /v1/payments/{id}/refund", "kind": "refuse"})
     await take(admin, actions_on(page)["cancel"], reason="Asked")
     page = await admin.get(path, lambda page: page["attention"] and "retry_refund" in actions_on(page))
-    assert set(actions_on(page)) == {"retry_refund", "refund_by_hand"}
+    assert set(actions_on(page)) == {"retry_refund", "refund_by_hand", "compensate"}
     retried = await admin.call("POST", "operations/attention/retry?kind=refund_failed")
     assert {"id": page["attention"][0]["id"], "outcome": "retried", "code": None, "message": None} in retried["results"]
 

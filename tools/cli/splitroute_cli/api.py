@@ -20,7 +20,6 @@ R = TypeVar("R")
 _STREAM_WAIT_S = 3600
 ATTEMPTS_MAX = 5
 _RETRY_AFTER_S_MAX = 5
-_TIMEOUT = httpx.Timeout(60, connect=5)
 
 
 class Refused(Failure):
@@ -34,7 +33,7 @@ class Refused(Failure):
 class Api:
     """Threads may share one."""
 
-    def __init__(self, given: Credentials | None = None) -> None:
+    def __init__(self, given: Credentials | None = None, *, idempotency_key: str = "", wait_s: float = 60) -> None:
         given = given or credentials.find()
         if not (given.token.isascii() and given.token.isprintable()):
             raise Failure("NOT_SIGNED_IN", "the token holds a character that no token has: copy it again")
@@ -46,7 +45,9 @@ class Api:
             raise Failure("BAD_URL", "SPLITROUTE_URL must be like https://payments.example.com, with no user name")
         self.url = given.url
         headers = {"User-Agent": "splitroute-cli"} | ({"Authorization": f"Bearer {given.token}"} if given.token else {})
-        self._http = httpx.Client(base_url=f"{given.url}/api/v1", headers=headers, timeout=_TIMEOUT)
+        headers |= {"Idempotency-Key": idempotency_key} if idempotency_key else {}
+        timeout = httpx.Timeout(wait_s, connect=5)
+        self._http = httpx.Client(base_url=f"{given.url}/api/v1", headers=headers, timeout=timeout)
 
     def __enter__(self) -> Self:
         return self

@@ -1,7 +1,5 @@
 """A book of dated rules, as it is put and as it is shown."""
 
-import re
-from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from itertools import pairwise
 from typing import Literal
@@ -14,7 +12,8 @@ from splitroute_api.bodies.decoding import Body
 from splitroute_api.bodies.fields import Text64, TotalPaise
 from splitroute_api.bodies.slabs import NULL, PPM_PER_PERCENT, rate_ppm
 from splitroute_api.refusal import Refusal, invalid
-from splitroute_common.rupees import IST, in_ist, ist
+from splitroute_common import typed_times
+from splitroute_common.rupees import ist
 from splitroute_schemas.rules import Rule, RuleBook, RuleKind
 
 RULES_MAX = 200
@@ -30,7 +29,6 @@ PERCENT_MAX: dict[RuleKind, int] = {
 
 _OWN_FIELDS = {"remitted_by": "gst_on_food", "no_pan_percent": "tds", "threshold_paise": "tds"}
 _REMITTERS: tuple[Literal["platform", "restaurant"], ...] = ("platform", "restaurant")
-_ISO = re.compile(r"20[0-9]{2}-[0-9]{2}-[0-9]{2}(?P<time>[ T].+)?")
 
 
 class RuleBody(Body, kw_only=True):
@@ -78,20 +76,10 @@ def percent(ppm: int) -> Decimal:
 
 
 def moment_ms(typed: str | None, field: str, now_ms: int, *, is_end: bool = False) -> int:
-    """A time with no zone is in IST. As an end, a day is included."""
-    text = (typed or "now").strip().upper()
-    if text == "NOW":
-        return now_ms
     try:
-        if (written := _ISO.fullmatch(text)) is None:
-            raise ValueError
-        if written["time"]:
-            moment = datetime.fromisoformat(text.removesuffix("IST").strip())
-        else:
-            moment = datetime.combine(date.fromisoformat(text) + timedelta(days=is_end), time())
-    except ValueError:
-        raise invalid(field, "must be now, a day such as 2030-04-01, or a time such as 2030-04-01 18:30") from None
-    return round(moment.replace(tzinfo=moment.tzinfo or IST).timestamp() * 1000)
+        return typed_times.moment_ms(typed or "now", now_ms, is_end=is_end)
+    except ValueError as complaint:
+        raise invalid(field, str(complaint)) from None
 
 
 def _read(kind: RuleKind, body: BookBody, now_ms: int) -> list[tuple[str, Rule]]:
@@ -148,9 +136,8 @@ def _shown(kind: RuleKind, rule: Rule) -> dict[str, object]:
         "no_pan_percent": percent(rule.no_pan_rate_ppm),
         "threshold_paise": rule.threshold_paise,
     }
-    period = {"from": _time(rule.from_ms), "to": _time(rule.to_ms) if rule.to_ms else None}
+    period = {
+        "from": typed_times.written_in_ist(rule.from_ms),
+        "to": typed_times.written_in_ist(rule.to_ms) if rule.to_ms else None,
+    }
     return {**period, "percent": percent(rule.rate_ppm), **{n: v for n, v in own.items() if _OWN_FIELDS[n] == kind}}
-
-
-def _time(at_ms: int) -> str:
-    return in_ist(at_ms).isoformat(timespec="milliseconds" if at_ms % 1000 else "seconds")

@@ -53,7 +53,7 @@ KINDS = {
     "order_stalled": Kind("support", "Find out what became of the order, and report, cancel or close it", retry="work"),
     "order_flagged": Kind("support", "Review the order, and close this item with what you found"),
     "restaurant_reported_closed": Kind("support", "Check why the restaurant was shown as open"),
-    "driver_compensation_manual_review": Kind("support", "Decide whether the driver is compensated"),
+    "driver_compensation_manual_review": Kind("support", "Compensate the driver, or close this item with why not"),
     "account_action_required": _ACCOUNT,
     "account_rejected": _ACCOUNT,
     "account_stalled": Kind("support", "Ask Razorpay's support why the account is still pending", retry="work"),

@@ -1,7 +1,7 @@
 """What a member of staff can do to an order now. The engine tries each action on a copy, and so has the last word."""
 
 import asyncio
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import product
 from typing import Any, NamedTuple, get_args
 from urllib.parse import quote
@@ -23,7 +23,7 @@ Choice = tuple[dict[str, Any], Command]
 
 PREVIEW_WAIT_S = 1.5
 
-_CALLER = Caller(request_id="preview")
+CALLER = Caller(request_id="preview")
 
 
 class Action(NamedTuple):
@@ -37,28 +37,29 @@ class Action(NamedTuple):
     is_worth_trying: Callable[[Order], bool]
     choices: Callable[[str, Gate], Iterator[Choice]]
     needs_approval: bool = False
+    example_paise: int | None = None
 
 
 def _cancel(_who: str, _gate: Gate) -> Iterator[Choice]:
-    yield {"by": "admin"}, commands.Cancel(caller=_CALLER, by="admin", reason="")
+    yield {"by": "admin"}, commands.Cancel(caller=CALLER, by="admin", reason="")
 
 
 def _retry_refund(who: str, _gate: Gate) -> Iterator[Choice]:
-    yield {}, commands.RetryRefund(caller=_CALLER, admin=who)
+    yield {}, commands.RetryRefund(caller=CALLER, admin=who)
 
 
 def _refund_by_hand(who: str, _gate: Gate) -> Iterator[Choice]:
-    yield {}, commands.MarkManuallyRefunded(caller=_CALLER, admin=who, notes="")
+    yield {}, commands.MarkManuallyRefunded(caller=CALLER, admin=who, notes="")
 
 
 def _close(who: str, _gate: Gate) -> Iterator[Choice]:
     for refund, pay, bearer in product((True, False), (True, False), get_args(Bearer)):
         body = {"refund_customer": refund, "pay_driver": pay, "borne_by": bearer}
-        yield body, commands.CloseUndelivered(caller=_CALLER, admin=who, reason="", **body)
+        yield body, commands.CloseUndelivered(caller=CALLER, admin=who, reason="", **body)
 
 
 def _retry_now(_who: str, gate: Gate) -> Iterator[Choice]:
-    yield {}, RetryNow(caller=_CALLER, gate=gate)
+    yield {}, RetryNow(caller=CALLER, gate=gate)
 
 
 def _is_open(order: Order) -> bool:
@@ -129,10 +130,12 @@ def for_parked(key: str, who: Principal) -> list[dict[str, Any]]:
     return [offer] if "operations:write" in who.grants else []
 
 
-async def for_order(engine: Engine, order: Order, who: Principal, gate: Gate) -> list[dict[str, Any]]:
+async def for_order(
+    engine: Engine, order: Order, who: Principal, gate: Gate, more: Iterable[Action]
+) -> list[dict[str, Any]]:
     tried = [
         (action, body, command)
-        for action in ACTIONS
+        for action in (*ACTIONS, *more)
         if action.permission in who.grants and action.is_worth_trying(order)
         for body, command in action.choices(who.id, gate)
     ]
@@ -148,6 +151,7 @@ async def for_order(engine: Engine, order: Order, who: Principal, gate: Gate) ->
     return [
         _offer(action.name, action.label, action.path.format(order_id), action.asks, choices)
         | {"needs_approval": action.needs_approval}
+        | ({"example_paise": action.example_paise, "needs_idempotency_key": True} if action.example_paise else {})
         for action, choices in possible.items()
     ]
 

@@ -1,13 +1,14 @@
 """The order page, lists of orders, and what staff do to one order."""
 
 import asyncio
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import msgspec
 
 from splitroute_api.access.audit import Audit
-from splitroute_api.access.rules import staff
+from splitroute_api.access.rules import Role, staff
 from splitroute_api.bodies import fields
 from splitroute_api.bodies.decoding import NO_FIELDS, Body
 from splitroute_api.engine import Engine, accepted
@@ -16,7 +17,7 @@ from splitroute_api.http.answers import to_json
 from splitroute_api.http.call import Call
 from splitroute_api.http.router import Router
 from splitroute_api.live import LiveEditor
-from splitroute_api.operations import attention, listings, offers, timeline
+from splitroute_api.operations import attention, listings, money_offers, offers, timeline
 from splitroute_api.operations.parameters import shown, words
 from splitroute_api.operations.remedies import Remedies
 from splitroute_api.refusal import Refusal, invalid
@@ -53,6 +54,7 @@ class OrderPages:
     live: LiveEditor
     audit: Audit
     remedies: Remedies
+    limit_paise: Callable[[Role | None], int | None]
 
     def add_to(self, router: Router) -> None:
         router.add("GET", "/operations/orders", self.newest, staff("orders:read"))
@@ -115,7 +117,8 @@ class OrderPages:
         if is_parked:
             return {"actions": offers.for_parked(call.key, call.principal), "actions_are_known": True}
         try:
-            actions = await offers.for_order(self.engine, order, call.principal, self.live.confirmation())
+            more = money_offers.for_order(order, self.limit_paise(call.principal.role))
+            actions = await offers.for_order(self.engine, order, call.principal, self.live.confirmation(), more)
         except Refusal:  # the page is most needed when the engine is away
             return {"actions": [], "actions_are_known": False}
         return {"actions": actions, "actions_are_known": True}

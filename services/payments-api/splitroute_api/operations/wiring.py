@@ -22,6 +22,7 @@ from splitroute_api.operations.replay import Replays
 from splitroute_api.operations.search import SearchRoutes
 from splitroute_api.operations.sweeps import Sweeps
 from splitroute_api.queries import DATABASE_FAILURES
+from splitroute_api.settings import ApiSettings
 from splitroute_common.database import Database
 from splitroute_common.host import Host
 from splitroute_common.kafka.admin import TopicWatch
@@ -50,7 +51,7 @@ def add_operations(
     health = Health(database, lanes, live, outbox)
     for routes in (
         SearchRoutes(database, personal),
-        OrderPages(database, engine, live, audit, remedies),
+        OrderPages(database, engine, live, audit, remedies, load(ApiSettings).refund_limit_paise),
         PayeePages(database),
         QueueRoutes(database, audit, remedies),
         Overview(database),

@@ -59,13 +59,15 @@ class AdminRoutes:
         order_id, body = call.order_id(), await call.body(admin.MANUAL_REFUND)
         notes = fields.reason(body.notes, "notes")
         order = read_order(accepted(await self._engine.ask(order_id, Describe(caller=self._engine.caller()))).data)
-        latest = {refund["razorpay_payment_id"]: refund for refund in order["refunds"]}
+        latest = {refund["razorpay_payment_id"]: refund for refund in order["refunds"] if refund["receipt"]}
         failed = [payment_id for payment_id, refund in latest.items() if _is_unpaid(refund)]
         if not failed:
             raise Refusal(409, "REFUND_NOT_FAILED", "the order has no failed refund")
         payment_id = order["razorpay_payment_id"] if order["razorpay_payment_id"] in failed else failed[0]
         # It may be less, if Razorpay has since refunded a part. The engine checks it to the paisa on approval.
-        if not 0 < body.amount_paise <= (failed_paise := latest[payment_id]["amount_paise"]):
+        # Partial refunds that queued behind the failed one are repaid with it.
+        queued_paise = order.get("refund_owed_paise", 0) if payment_id == order["razorpay_payment_id"] else 0
+        if not 0 < body.amount_paise <= (failed_paise := max(latest[payment_id]["amount_paise"], queued_paise)):
             raise Refusal(409, "AMOUNT_CHANGED", f"the failed refund is of {failed_paise} paise", "amount_paise")
         refund = ManualRefund(
             order_id=order_id, razorpay_payment_id=payment_id, amount_paise=body.amount_paise, notes=notes

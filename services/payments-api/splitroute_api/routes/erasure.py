@@ -9,12 +9,14 @@ from splitroute_api.access.rules import staff
 from splitroute_api.bodies import fields
 from splitroute_api.bodies.decoding import NO_FIELDS
 from splitroute_api.engine import Engine
+from splitroute_api.finance.runner import balance_of
 from splitroute_api.http.answers import to_json
 from splitroute_api.http.call import Call
 from splitroute_api.http.router import Router
 from splitroute_api.lookup import Payees
 from splitroute_api.refusal import Refusal
 from splitroute_common.database import Database
+from splitroute_common.rupees import rupees
 from splitroute_schemas.commands import Describe, PayeeDetails, PutPayee, customer_key
 from splitroute_schemas.events import PayeeAccount, PayeeKind
 from splitroute_schemas.policy import PayeePolicy
@@ -26,8 +28,11 @@ _ERASE_CUSTOMER = """
 DELETE FROM personal_data WHERE owner IN (SELECT key FROM orders WHERE customer_id = $1) RETURNING reference
 """
 
+# Commission and tax are also kept by restaurant, and never return to zero.
 _UNSETTLED_ACCOUNTS = """
-SELECT account FROM balances WHERE party = $1 GROUP BY account HAVING sum(debit_paise) <> sum(credit_paise)
+SELECT account FROM balances
+WHERE account IN ('transfers_held', 'payables', 'cash_collected', 'payouts_in_transit') AND party = $1
+GROUP BY account HAVING sum(debit_paise) <> sum(credit_paise)
 """
 
 _OPEN_ORDER = """
@@ -83,5 +88,10 @@ class ErasureRoutes:
             obstacle = f"order {order_id} is still open"
         if accounts := await self.database.fetch(_UNSETTLED_ACCOUNTS, key, timeout_s=TIMEOUT_S):
             obstacle = f"money is still held or owed, in {', '.join(sorted(row['account'] for row in accounts))}"
+        balance = await balance_of(self.engine, key)  # the ledger may not have heard of the latest
+        if balance.balance_paise:
+            obstacle = obstacle or f"its balance is {rupees(balance.balance_paise)}"
+        if run_id := next((payout.run_id for payout in balance.payouts if payout.status == "sending"), None):
+            obstacle = f"its payout in {run_id} is still open"
         if obstacle:
             raise Refusal(409, "PAYEE_NOT_SETTLED", f"The payee cannot be erased yet: {obstacle}")

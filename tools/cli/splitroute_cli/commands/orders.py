@@ -2,6 +2,7 @@
 
 import click
 
+from splitroute_cli.commands.refunds import compensate, refund
 from splitroute_cli.reporting import Report, command
 
 
@@ -50,7 +51,7 @@ def replay(event_id: str, received_at: str | None) -> Report:
 
 
 COMMANDS = (
-    click.Group("order", [show], help="Look at one order."),
+    click.Group("order", [show, refund, compensate], help="Look at one order, or give money on it."),
     click.Group("webhook", [replay], help="Replay Razorpay's webhooks."),
     search,
 )

@@ -1,0 +1,76 @@
+"""Reads a bank's response, or a list of opening balances, into rows for the API to judge."""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import Any
+
+from splitroute_cli.tables.grid import DateCell, UnreadableTable
+from splitroute_cli.tables.header import Column
+from splitroute_cli.tables.reader import read_table
+
+Json = dict[str, Any]
+
+ROWS_A_REQUEST = 500
+
+BANK_RESPONSE = (
+    Column(
+        "reference",
+        "reference no, ref, ref no, customer reference, customer reference no, customer ref, customer ref no,"
+        "cust ref no, client reference, client ref no, payment reference, payment ref no, your reference",
+        required=True,
+    ),
+    Column("status", "payment status, transaction status, txn status, result"),
+    Column("utr", "utr no, bank utr, bank utr no, utr reference, utr ref no, rrn, utr/rrn"),
+    Column("reason", "error, failure reason, rejection reason, reject reason, return reason, error description"),
+    Column("amount", "amt, payment amount, transaction amount, txn amount"),
+)
+
+
+def balance_columns(kind: str | None) -> list[Column]:
+    """A file of drivers whose heading is "Driver ID" cannot be taken for one of restaurants."""
+    called = {"restaurant": "restaurant id, store id, outlet id", "driver": "driver id, rider id", None: ""}[kind]
+    return [
+        Column("id", f"payee, payee id, {called}", required=True),
+        Column("kind", "type, payee type"),
+        Column("amount", "balance, opening balance, closing balance, amt", required=True),
+    ]
+
+
+def read_rows(columns: Sequence[Column], **file: Any) -> tuple[list[Json], list[Json]]:
+    """The rows that could be read, and the problems of the rest."""
+    rows: list[Json] = []
+    problems: list[Json] = []
+    with read_table(columns=columns, **file) as table:
+        if "paise" in (heading := table.headings.get("amount", "")).lower():
+            raise UnreadableTable(f"the column {heading!r} must hold rupees: divide it by 100, and rename it")
+        for number, cells, problem in table.rows:
+            dated = (f"{name} was stored as a date" for name, cell in cells.items() if isinstance(cell, DateCell))
+            if problem := problem or next(dated, ""):
+                problems.append({"row": number, "problem": problem})
+            elif not _is_total(cells):
+                rows.append({"row": number, **cells})
+    if not (rows or problems):
+        raise UnreadableTable("the file has no rows below its header")
+    return rows, problems
+
+
+def in_requests(rows: list[Json]) -> Iterator[list[Json]]:
+    """Rows with one reference stay together, so that the API sees whether they agree."""
+
+    def reference(row: Json) -> str:
+        return "".join(filter(str.isalnum, row.get("reference", ""))).upper() or f" {row['row']}"
+
+    batch: list[Json] = []
+    for _, same in groupby(sorted(rows, key=reference), reference):
+        batch += same
+        if len(batch) >= ROWS_A_REQUEST:
+            yield batch
+            batch = []
+    if batch:
+        yield batch
+
+
+def _is_total(cells: dict[str, str]) -> bool:
+    """The sum that people put below a list."""
+    labels = {cell.lower().strip(": ") for name, cell in cells.items() if name != "amount"}
+    return not cells or (bool(labels) and labels <= {"total", "grand total"})

@@ -1,0 +1,47 @@
+"""What the finance commands send."""
+
+import json
+
+CHECKED = {"line_count": 1, "skipped_count": 0, "owed_paise": 1, "owing_paise": 0, "problems": []}
+
+
+def test_a_new_rate_ends_the_current_one_and_keeps_the_past(cli, scripted_api):
+    past = {"from": "2020-01-01T00:00:00+05:30", "to": "2021-01-01T00:00:00+05:30", "percent": 10}
+    current, later = {"from": past["to"], "to": "2095-01-01", "percent": 12.5}, {"from": "2095-01-02", "to": None, "percent": 9}
+    book = {"kind": "commission", "scope": None, "rules": [past, current, later]}
+    scripted_api.answer = lambda *_: (200, {"data": book})
+
+    cli("rules", "set", "commission", "18", "--from", "2090-04-01", "--json")
+
+    ended = current | {"to": "2090-04-01T00:00:00+05:30"}
+    assert scripted_api.requests[1][2] == {"rules": [past, ended, {"from": "2090-04-01", "percent": "18"}]}
+
+
+def test_no_opening_balance_is_asked_for_while_a_row_cannot_be_read(cli, scripted_api, tmp_path):
+    (file := tmp_path / "open.csv").write_text('Driver ID,Balance (₹)\n7,"1,200"\n8,1,300\nTotal,2500\n')
+    scripted_api.answer = lambda *_: (200, {"data": CHECKED})
+
+    result = cli("opening-balances", "import", file, "--type", "driver", "--json")
+
+    [(_, path, body)] = scripted_api.requests
+    assert (path.endswith("dry_run=true"), body["rows"]) == (
+        True,
+        [{"kind": "driver", "row": 2, "id": "7", "amount": "1,200"}],
+    )
+    assert (result.exit_code, [problem["row"] for problem in json.loads(result.stdout)["problems"]]) == (1, [3])
+
+
+def test_a_column_of_paise_is_not_taken_for_rupees(cli, scripted_api, tmp_path):
+    (file := tmp_path / "open.csv").write_text("id,Amount (paise)\ndrivers/7,120000\n")
+
+    assert ("must hold rupees" in cli("opening-balances", "import", file).stderr, scripted_api.requests) == (True, [])
+
+
+def test_a_download_overwrites_nothing_and_leaves_nothing_if_it_fails(cli, scripted_api, tmp_path):
+    (file := tmp_path / "bank.csv").write_text("earlier")
+    scripted_api.answer = lambda *_: (409, {"errors": [{"code": "NO", "message": "No"}]})
+
+    assert cli("payouts", "file", "run_1", "--output", file).exit_code == 1
+    assert (file.read_text(), scripted_api.requests) == ("earlier", [])
+    assert cli("payouts", "file", "run_1", "--output", tmp_path / "new.csv").exit_code == 1
+    assert not (tmp_path / "new.csv").exists()
