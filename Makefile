@@ -61,6 +61,10 @@ secure-kafka: $(BOOTSTRAP)
 upgrade-test: $(BOOTSTRAP)
 	$(RUN) pytest -m slow tests/upgrade
 
+.PHONY: test-payouts
+test-payouts: $(BOOTSTRAP)
+	$(RUN) pytest -m slow -s tests/payouts
+
 interop: $(BOOTSTRAP)
 	$(RUN) pytest -m slow tests/interop
 

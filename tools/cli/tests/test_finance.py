@@ -7,7 +7,10 @@ CHECKED = {"line_count": 1, "skipped_count": 0, "owed_paise": 1, "owing_paise": 
 
 def test_a_new_rate_ends_the_current_one_and_keeps_the_past(cli, scripted_api):
     past = {"from": "2020-01-01T00:00:00+05:30", "to": "2021-01-01T00:00:00+05:30", "percent": 10}
-    current, later = {"from": past["to"], "to": "2095-01-01", "percent": 12.5}, {"from": "2095-01-02", "to": None, "percent": 9}
+    current, later = (
+        {"from": past["to"], "to": "2095-01-01", "percent": 12.5},
+        {"from": "2095-01-02", "to": None, "percent": 9},
+    )
     book = {"kind": "commission", "scope": None, "rules": [past, current, later]}
     scripted_api.answer = lambda *_: (200, {"data": book})
 
