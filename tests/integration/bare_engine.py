@@ -1,4 +1,4 @@
-"""The engine's real rules on real topics, with its state in memory and no gateway. Payees can be made by the thousand."""
+"""The engine's real rules on real topics, with state in memory and no gateway, so that payees are cheap to make."""
 
 from collections import Counter
 from contextlib import asynccontextmanager

@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 CHECKED = {"line_count": 1, "skipped_count": 0, "owed_paise": 1, "owing_paise": 0, "problems": []}
 
 
@@ -34,10 +36,18 @@ def test_no_opening_balance_is_asked_for_while_a_row_cannot_be_read(cli, scripte
     assert (result.exit_code, [problem["row"] for problem in json.loads(result.stdout)["problems"]]) == (1, [3])
 
 
-def test_a_column_of_paise_is_not_taken_for_rupees(cli, scripted_api, tmp_path):
-    (file := tmp_path / "open.csv").write_text("id,Amount (paise)\ndrivers/7,120000\n")
+@pytest.mark.parametrize(
+    ("command", "content", "cause"),
+    [
+        ("opening-balances import", "id,Amount (paise)\ndrivers/7,120000", "must hold rupees"),
+        ("opening-balances import", "id,Amount,Dr/Cr\ndrivers/7,1200,Dr", "negative"),
+        ("payouts confirm run_1", "Reference,UTR,Bank Remarks\nR1,N1234567,Returned", "status=Bank Remarks"),
+    ],
+)
+def test_a_heading_that_changes_the_meaning_is_not_passed_over(cli, scripted_api, tmp_path, command, content, cause):
+    (file := tmp_path / "file.csv").write_text(content)
 
-    assert ("must hold rupees" in cli("opening-balances", "import", file).stderr, scripted_api.requests) == (True, [])
+    assert (cause in cli(*command.split(), file).stderr, scripted_api.requests) == (True, [])
 
 
 def test_a_download_overwrites_nothing_and_leaves_nothing_if_it_fails(cli, scripted_api, tmp_path):

@@ -1,12 +1,13 @@
 """Reads a bank's response, or a list of opening balances, into rows for the API to judge."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import Any
 
 from splitroute_cli.tables.grid import DateCell, UnreadableTable
 from splitroute_cli.tables.header import Column
-from splitroute_cli.tables.reader import read_table
+from splitroute_cli.tables.reader import Table, read_table
 
 Json = dict[str, Any]
 
@@ -41,8 +42,7 @@ def read_rows(columns: Sequence[Column], **file: Any) -> tuple[list[Json], list[
     rows: list[Json] = []
     problems: list[Json] = []
     with read_table(columns=columns, **file) as table:
-        if "paise" in (heading := table.headings.get("amount", "")).lower():
-            raise UnreadableTable(f"the column {heading!r} must hold rupees: divide it by 100, and rename it")
+        _refuse_doubtful_headings(table)
         for number, cells, problem in table.rows:
             dated = (f"{name} was stored as a date" for name, cell in cells.items() if isinstance(cell, DateCell))
             if problem := problem or next(dated, ""):
@@ -68,6 +68,19 @@ def in_requests(rows: list[Json]) -> Iterator[list[Json]]:
             batch = []
     if batch:
         yield batch
+
+
+def _refuse_doubtful_headings(table: Table) -> None:
+    """Each of these would change what the other columns mean."""
+    if re.search(r"paise|lakh|crore|'000", heading := table.headings.get("amount", ""), re.IGNORECASE):
+        raise UnreadableTable(f"the column {heading!r} must hold rupees: convert it, and rename it")
+    for heading in table.ignored_headings:
+        if "id" in table.headings and re.fullmatch(r"(dr|cr|debit|credit)\W*(dr|cr|debit|credit)?\W*", heading.lower()):
+            raise UnreadableTable(f"the column {heading!r} is not read: remove it, and make what a payee owes negative")
+        if "utr" in table.headings and "status" not in table.headings and re.search("stat|remark", heading.lower()):
+            raise UnreadableTable(
+                f"if {heading!r} says whether a line was paid, add --column 'status={heading}'. If not, remove it"
+            )
 
 
 def _is_total(cells: dict[str, str]) -> bool:
