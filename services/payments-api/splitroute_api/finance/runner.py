@@ -65,7 +65,8 @@ class Runner:
     async def keep_running(self) -> None:
         while True:
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._has_work.wait(), LOOK_EVERY_S)
+                async with asyncio.timeout(LOOK_EVERY_S):
+                    await self._has_work.wait()
             self._has_work.clear()
             try:
                 while run := await self._runs.take():
