@@ -68,7 +68,7 @@ class PayOut(Command, kw_only=True):
 
 
 class ConfirmPayout(Command, kw_only=True):
-    """What the bank said of one line of a bank file: its `utr`, or else an `error`."""
+    """What the bank said of one line of a bank file: its `utr`, an `error`, or for a payment that came back both."""
 
     run_id: str
     amount_paise: int

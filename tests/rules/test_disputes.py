@@ -83,3 +83,48 @@ def test_a_canceled_order_refunds_only_what_the_bank_has_not_returned(marketplac
     order.dispute_becomes(ending)
     assert ([amount for amount, _ in order.refunds()], order.status) == (refunds, ("canceled", "refunded"))
     assert set(order.books()) == {"gateway_balance", "gateway_fees"}
+
+
+def test_a_chargeback_that_takes_the_place_of_a_refund_is_no_loss(marketplace):
+    order = marketplace.play(DELIVERED)
+    marketplace.fail(REFUND, "refuse")
+    order.refund(10_000)
+    order.dispute(55_000)
+    order.lay_dispute_on("restaurant")
+    order.dispute_becomes("lost")
+
+    assert (order.kept()[RESTAURANT], order.books()["refund_costs"], order.owed()) == (500, 10_000, {})
+    assert "dispute_losses" not in order.books()
+
+
+def test_a_later_refund_leaves_the_sharing_of_a_loss_as_it_was(marketplace):
+    order = marketplace.play(DELIVERED)
+    order.dispute(27_500)
+    order.lay_dispute_on("pro_rata")
+    order.dispute_becomes("lost")
+    order.refund(20_000, "restaurant")
+
+    assert (order.kept(), order.books()["dispute_losses"]) == ({RESTAURANT: 2750, DRIVER: 2500}, 2250)
+
+
+def test_two_disputes_on_one_payment_each_have_their_own_bearer(marketplace):
+    order = marketplace.play(DELIVERED)
+    for amount, borne_by in ((3000, "driver"), (20_000, "restaurant")):
+        order.dispute(amount)
+        order.lay_dispute_on(borne_by)
+        order.dispute_becomes("lost")
+
+    assert (order.kept(), order.owed()) == ({RESTAURANT: 25_500, DRIVER: 2000}, {})
+
+
+def test_a_disputed_tip_waits_and_can_be_laid_only_on_the_driver(marketplace):
+    order = marketplace.play(DELIVERED)
+    order.pay(order.tip(20_000)["razorpay_order_id"])
+    order.dispute()
+    assert marketplace.driver.position()["available_paise"] == 0
+    with refused("NO_SHARE_IN_PAYMENT"):
+        order.lay_dispute_on("restaurant")
+
+    order.lay_dispute_on("driver")
+    order.dispute_becomes("lost")
+    assert (marketplace.driver.balance, order.kept()[DRIVER]) == (0, 5000)

@@ -207,6 +207,17 @@ def test_a_payee_is_told_what_to_fix(marketplace):
     assert told(marketplace.driver) == "d1:account_rejected"
 
 
+@pytest.mark.parametrize(("days", "is_told_to_the_first"), [(6, True), (8, False)])
+def test_changing_the_contacts_first_does_not_divert_that_warning(marketplace, days, is_told_to_the_first):
+    restaurant, first = marketplace.restaurant, marketplace.restaurant.account.profile_ref
+    restaurant.put(profile_ref="other contacts")
+    marketplace.wait(days=days)
+    restaurant.put("000987654321")
+
+    (event,) = restaurant.events("bank_change_requested")
+    assert event.details["earlier_profile_ref"] == (first if is_told_to_the_first else "other contacts")
+
+
 def test_a_change_of_bank_is_told_to_the_earlier_contact(marketplace):
     earlier = marketplace.restaurant.account.profile_ref
     marketplace.restaurant.put("000999994321")

@@ -97,10 +97,22 @@ def test_a_bank_file_is_in_transit_until_it_is_confirmed(marketplace, restaurant
 
 def test_a_payout_that_the_bank_returns_is_owed_again_whatever_old_file_is_loaded(restaurant):
     restaurant.pay_out(method="bank_file")
-    for said in ({"utr": "UTR1"}, {"error": "account closed"}, {"utr": "UTR1"}, {"error": "account closed"}):
-        restaurant.confirm_payout(10_000, **said)
+    restaurant.confirm_payout(10_000, utr="UTR1")
+    for _ in range(2):
+        restaurant.confirm_payout(10_000, utr="UTR1", error="account closed")
+        with refused("PAYOUT_MISMATCH"):
+            restaurant.confirm_payout(10_000, utr="UTR1")
 
     assert (restaurant.balance, restaurant.books(), restaurant.alerts()) == (10_000, {}, ["payout_returned"])
+
+
+def test_the_rejection_of_a_file_sent_twice_does_not_undo_its_payment(restaurant):
+    restaurant.pay_out(method="bank_file")
+    restaurant.confirm_payout(10_000, utr="UTR1")
+
+    with refused("PAYOUT_MISMATCH"):
+        restaurant.confirm_payout(10_000, error="duplicate")
+    assert restaurant.balance == 0
 
 
 def test_a_bank_file_never_holds_a_bank_that_was_not_approved(restaurant):
@@ -111,6 +123,25 @@ def test_a_bank_file_never_holds_a_bank_that_was_not_approved(restaurant):
     restaurant.decide_bank_change("a2", "4321", approve=False)
     restaurant.pay_out(method="bank_file")
     assert restaurant.position()["payouts"][0]["bank_profile_ref"] == f"{RESTAURANT} 000123456789"
+
+
+def test_details_that_name_no_bank_leave_the_approved_one_in_the_bank_file(restaurant):
+    restaurant.put("000987654321", requested_by="a1").decide_bank_change("a2", "4321", approve=False)
+    restaurant.put("000987654321", bank_ref="", bank_last4="", name="Corrected")
+    restaurant.pay_out(method="bank_file")
+
+    assert restaurant.position()["payouts"][0]["bank_profile_ref"] == f"{RESTAURANT} 000123456789"
+
+
+def test_a_line_is_held_once_its_bank_is_being_changed_or_has_been(marketplace, restaurant):
+    restaurant.pay_out(method="bank_file")
+    held = [restaurant.position()["payouts"][0]["held"]]
+    restaurant.put("000987654321", requested_by="a1")
+    held.append(restaurant.position()["payouts"][0]["held"])
+    restaurant.decide_bank_change("a2", "4321")
+    marketplace.wait(days=2)
+
+    assert [*held, restaurant.position()["payouts"][0]["held"]] == [False, True, True]
 
 
 def test_a_share_that_may_yet_be_transferred_is_owed_but_not_paid_out(marketplace):
@@ -154,6 +185,22 @@ def test_a_debt_is_taken_from_later_earnings_and_no_more_than_the_debt(marketpla
     assert [order.kept()[DRIVER] for order in orders] == [0, 3000, 5000]
     assert (marketplace.driver.balance, marketplace.driver.account.in_debt) == (0, False)
     assert {order.status for order in orders} == {("delivered", "paid")}
+
+
+def test_a_refund_after_a_recovery_comes_out_of_what_is_left_of_the_transfer(marketplace):
+    marketplace.restaurant.adjust(-10_000)
+    order = marketplace.play(DELIVERED)
+    marketplace.wait(minutes=1)
+    order.refund(8000, "restaurant")
+
+    assert (order.kept()[RESTAURANT], marketplace.restaurant.balance) == (27_500, 0)
+
+
+def test_a_change_of_cart_does_not_forget_the_drivers_debt(marketplace):
+    marketplace.driver.adjust(-3000)
+    order = marketplace.play("assign").change(food=40_000).play("pay accept deliver")
+
+    assert (order.kept()[DRIVER], marketplace.driver.balance) == (2000, 0)
 
 
 def test_a_setting_leaves_transfers_whole(marketplace):

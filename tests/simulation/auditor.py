@@ -6,6 +6,7 @@ the wallet credits that the platform made, and the published events.
 
 import json
 from collections import Counter, defaultdict
+from itertools import takewhile
 
 from simulation.arithmetic import shared_out, taken_from_restaurant
 
@@ -170,12 +171,27 @@ class _Case:
     def _borne(self):
         """What the restaurant and the driver bear of partial refunds, and of a lost dispute."""
         left = [self.restaurant_share, self.driver_share, self.total - self.restaurant_share - self.driver_share]
+        lefts = [left]
         for part in self.order.parts:
             left = [a - b for a, b in zip(left, shared_out(part["amount"], part["borne_by"], left), strict=True)]
+            lefts.append(left)
         dispute = self.order.dispute
         counts = dispute and dispute["payment_id"] == self.view["razorpay_payment_id"] and not self.refund_due
-        lost = shared_out(self.charged_back, dispute["borne_by"], left) if counts else (0, 0)
+        lost = (0, 0)
+        if counts:
+            before = takewhile(lambda event: event.name != "payment_disputed", self.events)
+            left_then = lefts[sum(event.name == "partial_refund_requested" for event in before)]
+            lost = shared_out(self._loss(dispute["payment_id"]), dispute["borne_by"], left_then)
         return self.restaurant_share - left[0] + lost[0], self.driver_share - left[1] + lost[1]
+
+    def _loss(self, payment_id):
+        """A chargeback is no loss where it took the place of a partial refund."""
+        returned = sum(refund["amount"] for refund in self.refunds if refund["payment_id"] == payment_id)
+        returned += sum(
+            e.amount_paise for e in self.events if (e.name, e.reference) == ("admin_manual_refund", payment_id)
+        )
+        unmet = self.parts_online - returned - self.credited["cash"]
+        return self.charged_back - max(0, min(unmet, self.charged_back - (self.online - self.parts_online)))
 
     def payees(self):
         """Each payee has its share once: by a transfer released after it was earned, or as a payable."""
@@ -222,7 +238,8 @@ class _Case:
         least = most = min(made, max(0, sum(earned[payee] for payee in payees)))
         if not order.debtors.isdisjoint(payees):
             begun = (e for e in self.events if e.name == "debt_recovery_begun" and e.details["payee"] in payees)
-            least -= sum(event.amount_paise for event in begun)
+            if recovered := sum(event.amount_paise for event in begun):
+                least = made - recovered - self._borne()[order.restaurant not in payees]
         if order.dispute and order.dispute["was_lost"]:  # it may have been won, or laid on another, since
             least -= self.total
         if least < made:

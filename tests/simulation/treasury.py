@@ -62,7 +62,9 @@ class Treasury:
             await self._platform.ask(payee, finance.ConfirmPayout, utr="UTR1", **about)
         if not is_paid or dice.random() < 0.2:
             record.paid_by_bank[payee] -= line["amount_paise"] * is_paid
-            await self._platform.ask(payee, finance.ConfirmPayout, error="Account closed", **about)
+            await self._platform.ask(
+                payee, finance.ConfirmPayout, error="Account closed", utr="UTR1" * is_paid, **about
+            )
             await self._platform.ask(payee, finance.ConfirmPayout, utr="UTR1", **about)  # an old file, loaded again
 
     async def _adjust(self, payee):

@@ -74,7 +74,7 @@ def test_a_bad_book_is_refused_with_its_cause(rules, code, words):
             BankAnswer("HDFCN52030013", "", 100_000),
         ),
         ({"utr": "503112345678"}, BankAnswer(utr="503112345678")),
-        ({"status": "Returned", "utr": "N1234567"}, BankAnswer(error="returned")),
+        ({"status": "Returned", "utr": "N1234567"}, BankAnswer("N1234567", "returned")),
         ({"status": "IN_PROGRESS", "utr": "N1234567"}, BankAnswer()),
     ],
 )

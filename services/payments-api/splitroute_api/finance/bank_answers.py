@@ -44,7 +44,9 @@ def answer_of(row: AnswerRow) -> BankAnswer:
     except ValueError as complaint:
         raise invalid("amount", str(complaint)) from None
     if status in _FAILED:
-        return BankAnswer(error=error_of(row.reason.strip() or status, "reason"), amount_paise=paise)
+        # Only its UTR shows that a payment came back, and not that a second attempt at it was turned away.
+        utr = spelling.code(row.utr).removesuffix(".0")
+        return BankAnswer(utr if _UTR.fullmatch(utr) else "", error_of(row.reason.strip() or status, "reason"), paise)
     if status in _PENDING:
         return BankAnswer()
     if status and status not in _PAID:

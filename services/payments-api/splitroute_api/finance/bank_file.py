@@ -104,7 +104,11 @@ class BankFileRoutes:
         finally:
             content = await asyncio.to_thread(file.content)  # which also removes a workbook's temporary file
         if not count:
-            raise Refusal(409, "NOTHING_TO_PAY", "Each of the run's lines is confirmed, has failed or is frozen")
+            raise Refusal(
+                409,
+                "NOTHING_TO_PAY",
+                "Each line is confirmed, has failed, or is held for its payee",
+            )
         sent = {
             "format": ending,
             "line_count": count,
@@ -125,11 +129,12 @@ class BankFileRoutes:
                 (row, payout)
                 for row, balance in zip(rows, balances, strict=True)
                 for payout in balance.payouts
-                if payout.run_id == run.id and payout.status == "sending" and not balance.frozen
+                if payout.run_id == run.id and payout.status == "sending" and not payout.held
             ]
             profiles = await self.personal.load_many([payout.bank_profile_ref or "" for _, payout in reserved], Profile)
             for row, payout in reserved:
-                if (profile := profiles.get(payout.bank_profile_ref or "")) is None:
+                profile = profiles.get(payout.bank_profile_ref or "")
+                if profile is None or profile.bank.account_number[-4:] != payout.bank_last4:
                     message = f"The bank details of {row['payee']} are gone: confirm its line as failed"
                     raise Refusal(409, "BANK_DETAILS_MISSING", message)
                 bank, amount = profile.bank, Decimal(payout.amount_paise).scaleb(-2)

@@ -66,7 +66,7 @@ class ConfirmationRoutes:
         if not (is_dry := dry_run.is_dry_run(call)):
             after = {"reference": reference, "payee": line["payee"], "utr": answer.utr, "error": answer.error}
             await self.audit.record(call, "payout.confirm", run.id, {"status": line["status"]}, after)
-        outcome = await self._confirm(call, run, line, answer)
+        outcome = await self._confirm(call, run, line, answer, by_hand=True)
         return to_json({"dry_run": is_dry, "reference": reference, "payee": line["payee"], "outcome": outcome})
 
     async def confirm_rows(self, call: Call) -> bytes:
@@ -106,7 +106,10 @@ class ConfirmationRoutes:
             return shown | {"outcome": "problem", "problem": refusal.message}
         return shown | {"outcome": outcome, "problem": None}
 
-    async def _confirm(self, call: Call, run: Run, line: asyncpg.Record, answer: BankAnswer) -> str:
+    async def _confirm(
+        self, call: Call, run: Run, line: asyncpg.Record, answer: BankAnswer, *, by_hand: bool = False
+    ) -> str:
+        """A person who fails one paid line by hand means that very payment, and need not type its UTR."""
         payee = line["payee"]
         payout = next((p for p in (await balance_of(self.engine, payee)).payouts if p.run_id == run.id), None)
         paise = payout.amount_paise if payout and answer.amount_paise is None else answer.amount_paise
@@ -114,7 +117,7 @@ class ConfirmationRoutes:
             caller=self.engine.caller(),
             run_id=run.id,
             amount_paise=paise or 0,
-            utr=answer.utr,
+            utr=answer.utr or (by_hand and payout and payout.utr) or "",
             error=answer.error,
             admin=call.principal.id,
         )

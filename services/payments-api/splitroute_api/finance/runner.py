@@ -27,6 +27,9 @@ _BACKOFF_S_MAX = 300
 
 class Payout(msgspec.Struct):
     run_id: str
+    held: bool
+    utr: str | None
+    bank_last4: str | None
     status: str
     amount_paise: int
     returned_paise: int

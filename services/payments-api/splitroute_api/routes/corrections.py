@@ -52,7 +52,7 @@ class CorrectionRoutes:
             # The stored bank is waiting or was declined. It must not be asked for again unseen, whole or in part.
             missing = [field for field in _BANK_FIELDS if field not in corrections]
             if len(missing) == len(_BANK_FIELDS):
-                details = replace(details, bank_ref=account.bank_ref, bank_last4=account.bank_last4)
+                details = replace(details, bank_ref="", bank_last4="")  # so that the engine keeps the one in use
             elif missing:
                 message = f"{missing[0]} is required, since the stored bank is not the one in use"
                 raise Refusal(422, "MISSING_FIELD", message, missing[0])

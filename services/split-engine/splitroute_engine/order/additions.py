@@ -51,7 +51,10 @@ class Tip(Addition, kw_only=True):
 
 
 class Dispute(Record, kw_only=True):
-    """Webhooks come in any order, so after the first each is only one of the `cues` for a fetch."""
+    """Webhooks come in any order, so after the first each is only one of the `cues` for a fetch.
+
+    `parts_before` counts the partial refunds that came before it, which fix what pro rata means.
+    """
 
     id: str
     status: str
@@ -62,6 +65,7 @@ class Dispute(Record, kw_only=True):
     reason: str = ""
     phase: str = ""
     borne_by: BorneBy = "platform"
+    parts_before: int = 0
     cues: int = 1
     cues_followed: int = 0
     reminded_of_ms: int = 0

@@ -62,7 +62,7 @@ def recover_debt(turn: OrderTurn, answer: DebtAnswer) -> None:
         if share.debt == "asked" and share.payee.payee_key == answer.sender:
             share.debt, transfer = "", transfer_of(order, share)
             if answer.amount_paise and transfer and transfer.status == "on_hold":
-                share.keep_paise = max(0, transfer.net_paise - answer.amount_paise)
+                share.keep_paise = transfer.net_paise - answer.amount_paise + deducted_paise(order, share)
                 turn.emit("debt_recovery_begun", answer.amount_paise, transfer.razorpay_id, payee=answer.sender)
 
 
@@ -83,9 +83,8 @@ def _target_paise(order: Order, transfer: Transfer) -> int:
         return 0
     if not (transfer.moved_money and stands_for_share(order, transfer)):
         return 0
-    keep = max(
-        0, min(share.amount_paise - deducted, transfer.net_paise if share.keep_paise is None else share.keep_paise)
-    )
+    before_deductions = share.amount_paise if share.keep_paise is None else share.keep_paise
+    keep = max(0, min(before_deductions - deducted, transfer.net_paise))
     if keep < GATEWAY_MINIMUM_PAISE and transfer.status == "on_hold":
         keep = 0  # less than a rupee could never be reversed, if the order were canceled
     target = transfer.amount_paise - keep

@@ -27,7 +27,8 @@ def observe(turn: OrderTurn, fact: DisputeFact, source: Source) -> None:
         return
     dispute = next((dispute for dispute in order.disputes if dispute.id == fact.id), None)
     if dispute is None:
-        dispute = Dispute(id=fact.id, status="open", borne_by=order.policy.disputes_borne_by)
+        borne_by = order.policy.disputes_borne_by if fact.payment_id == order.payment_id else "platform"
+        dispute = Dispute(id=fact.id, status="open", borne_by=borne_by, parts_before=len(order.parts))
         order.disputes.append(dispute)
         _learn(dispute, fact)
         message = "the customer has disputed the payment, and what the order still holds is frozen: answer Razorpay"
@@ -50,6 +51,10 @@ def assign(turn: OrderTurn, command: AssignDispute) -> None:
         raise Refusal("DISPUTE_NOT_FOUND", "the order has no such dispute", "dispute_id")
     if command.borne_by == "driver" and not ((ride := order.share("delivery")) and ride.earned):
         raise Refusal("NOT_DELIVERED", "a driver can bear a dispute only on an order that it delivered", "borne_by")
+    if dispute.payment_id != order.payment_id:
+        is_tip = any(tip.payment_id == dispute.payment_id for tip in order.tips)
+        if command.borne_by not in (("platform", "driver") if is_tip else ("platform",)):
+            raise Refusal("NO_SHARE_IN_PAYMENT", "that bearer had no share of the disputed payment", "borne_by")
     if dispute.borne_by != command.borne_by:
         dispute.borne_by = command.borne_by
         turn.emit("dispute_assigned", dispute.amount_paise, dispute.id, borne_by=command.borne_by, admin=command.admin)

@@ -45,8 +45,11 @@ def _dues(order: Order) -> dict[str, Dues]:
         if share.earned and payee in dues and dues[payee].payable > 0:
             if order.is_disputed(order.payment_id):
                 dues[payee].waiting = dues[payee].payable
-            elif _may_yet_be_transferred(order, share):
-                dues[payee].waiting = min(dues[payee].payable, share.transfer_paise)
+            else:
+                unsure = share.transfer_paise if _may_yet_be_transferred(order, share) else 0
+                if share.kind == "delivery":
+                    unsure += sum(tip.amount_paise for tip in order.tips if order.is_disputed(tip.payment_id))
+                dues[payee].waiting = min(dues[payee].payable, unsure)
     if (rates := order.policy.rates) and rates.tds_threshold_paise and order.is_sold:
         charges, restaurant = charges_of(order.terms, rates), dues[order.shares[0].payee.payee_key]
         restaurant.gross, restaurant.tds_deferred = charges.gross, charges.tds_deferred

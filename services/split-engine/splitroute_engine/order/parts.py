@@ -32,7 +32,7 @@ def refund_part(turn: OrderTurn, command: RefundPart) -> None:
         at_ms=turn.now_ms,
         online_paise=online,
         borne_by=command.borne_by,
-        borne=bearing.borne(order, amount, command.borne_by),
+        borne=bearing.borne(order, amount, command.borne_by, order.parts),
         reason=command.reason,
         by=command.by,
         begun=not online,

@@ -49,6 +49,7 @@ def place(turn: OrderTurn, command: PlaceOrder) -> None:
         order.shares.append(
             Share(kind="delivery", payee=driver, amount_paise=parts.driver, transfer_paise=parts.driver_transfer)
         )
+        order.shares[-1].debt = ride.debt if ride else ""
     else:
         order.driver_id = ""
     turn.emit("order_placed" if is_new else "order_changed", parts.total, contacts_ref=terms.contacts_ref)

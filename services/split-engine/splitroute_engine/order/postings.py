@@ -17,7 +17,7 @@ from splitroute_engine.accounts import (
     lines,
 )
 from splitroute_engine.order.bearing import disputes_borne_paise, refunds_borne_paise
-from splitroute_engine.order.returns import charged_back_paise, due_paise, owed_paise, refunded_paise
+from splitroute_engine.order.returns import due_paise, met_by_chargeback_paise, owed_paise, refunded_paise
 from splitroute_engine.order.shares import payable_paise, stands_for_share
 from splitroute_engine.order.split import platform_parts, total_of
 from splitroute_engine.order.state import Order, Payment
@@ -133,8 +133,8 @@ def _to_customer(order: Order) -> Iterator[Entry]:
 def _beyond_what_is_due(order: Order, payment: Payment) -> Iterator[Entry]:
     due = due_paise(order, payment)
     excess = refunded_paise(order, payment) + owed_paise(order, payment) - due
-    if excess < 0:  # the customer's bank has returned it instead
-        yield CUSTOMER_FUNDS, DISPUTE_LOSSES, min(-excess, charged_back_paise(order, payment))
+    if excess < 0:
+        yield CUSTOMER_FUNDS, DISPUTE_LOSSES, met_by_chargeback_paise(order, payment)
     else:
         # A refund made by hand is the platform's own cost. More than the whole payment is left to be recovered.
         yield OUTSIDE_REFUNDS, CUSTOMER_FUNDS, min(excess, payment.amount_paise - due)
@@ -156,3 +156,5 @@ def _additions(order: Order) -> Iterator[Entry]:
             yield source, (PAYABLES, payee_key("driver", order.driver_id)), tip.amount_paise
     for dispute in order.disputes:
         yield ("disputes_open", "") if dispute.is_open else DISPUTE_LOSSES, GATEWAY_BALANCE, dispute.deducted_paise
+        if dispute.borne_by == "driver" and dispute.payment_id != order.payment_id:  # a tip's
+            yield (PAYABLES, payee_key("driver", order.driver_id)), DISPUTE_LOSSES, dispute.lost_paise

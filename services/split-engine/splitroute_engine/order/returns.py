@@ -34,6 +34,12 @@ def owed_paise(order: Order, payment: Payment) -> int:
     return max(0, min(due - refunded_paise(order, payment) + gifts, left))
 
 
+def met_by_chargeback_paise(order: Order, payment: Payment) -> int:
+    """What was due to the customer anyway, and their bank has returned in our place."""
+    unmet = due_paise(order, payment) - refunded_paise(order, payment) - owed_paise(order, payment)
+    return min(max(unmet, 0), charged_back_paise(order, payment))
+
+
 def refundable_paise(order: Order) -> tuple[int, int]:
     """What no refund has claimed yet: of the online payment, and of the wallet's part."""
     payment = order.payment(order.payment_id)

@@ -61,7 +61,8 @@ class Share(Record, kw_only=True):
 
     `transfer_paise` is the part that the online payment can fund. `payable_reason` says why it does not.
     While `retry_ms` is set another transfer is still to be tried, so the payable must not be paid another way.
-    `debt` is whether the payee is to be asked about its debt before the release, and `keep_paise` what then stays.
+    `debt` is whether the payee is to be asked about its debt before the release, and `keep_paise` what its
+    transfer then keeps, before the share's deductions.
     """
 
     kind: ShareKind

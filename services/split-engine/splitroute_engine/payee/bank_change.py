@@ -9,12 +9,18 @@ from splitroute_engine.turn import Refusal, Turn
 from splitroute_engine.work import Need
 from splitroute_schemas.calls import CallResult, SetBank
 from splitroute_schemas.commands import DecideBankChange, PutPayee
+from splitroute_schemas.policy import DAY_MS
 
 SEND = "change_bank"
+
+# A thief would change the contacts first, so that the warning went to them.
+_NEW_CONTACTS_MS = 7 * DAY_MS
 
 
 def request(turn: Turn[Payee], command: PutPayee) -> None:
     payee, details, change = turn.state, command.details, turn.state.bank_change
+    if turn.now_ms >= payee.earlier_until_ms and details.profile_ref != payee.details.profile_ref:
+        payee.earlier_profile_ref, payee.earlier_until_ms = payee.details.profile_ref, turn.now_ms + _NEW_CONTACTS_MS
     if details.bank_ref in ("", payee.details.bank_ref, change and change.bank_ref):
         return
     if details.problem or not details.bank_last4:
@@ -36,7 +42,7 @@ def request(turn: Turn[Payee], command: PutPayee) -> None:
         message,
         requested_by=command.requested_by,
         bank_last4=details.bank_last4,
-        earlier_profile_ref=payee.details.profile_ref,
+        earlier_profile_ref=payee.earlier_profile_ref if turn.now_ms < payee.earlier_until_ms else details.profile_ref,
     )
 
 

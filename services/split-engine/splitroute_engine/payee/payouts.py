@@ -42,6 +42,7 @@ def pay_out(turn: Turn[Payee], command: PayOut) -> None:
         method=command.method,
         amount_paise=amount,
         bank_profile_ref=payee.bank_profile_ref if command.method == "bank_file" else "",
+        bank_ref=payee.details.bank_ref,
         bank_last4=payee.details.bank_last4,
     )
     payee.payouts.append(payout)
@@ -64,6 +65,12 @@ def obstacle(payee: Payee, method: PayoutMethod, now_ms: int) -> Refusal | None:
     return None
 
 
+def is_held(payee: Payee, payout: Payout) -> bool:
+    """Whether something has happened since it was decided that should keep it out of a bank file."""
+    has_moved = payee.bank_change is not None or payout.bank_ref != payee.details.bank_ref
+    return payout.status == "sending" and (payee.frozen or has_moved)
+
+
 def confirm(turn: Turn[Payee], command: ConfirmPayout) -> None:
     payout = _find(turn.state, command.run_id)
     if payout is None or payout.method != "bank_file":
@@ -71,17 +78,26 @@ def confirm(turn: Turn[Payee], command: ConfirmPayout) -> None:
     if command.amount_paise != payout.amount_paise:
         raise Refusal("PAYOUT_MISMATCH", f"the payout is of {payout.amount_paise} paise", "amount_paise")
     before = replace(payout)
-    if command.error and payout.status == "sending":
+    if payout.status == "sending" and command.error:
         _fail(turn, payout, command.error)
-    elif command.error and payout.status == "paid" and not payout.returned_paise:
-        payout.returned_paise, payout.error = payout.amount_paise, command.error
-        _announce(turn, "payout_returned", payout, before, message=f"the bank returned a payout: {command.error}")
-    elif not command.error and payout.status == "sending":
+    elif payout.status == "sending":
         payout.status, payout.utr = "paid", command.utr
         _announce(turn, "payout_paid", payout, before, admin=command.admin)
-    elif not command.error and payout.utr != command.utr:
-        said = f"paid, under {payout.utr}" if payout.utr else "failed: if it was paid after all, book an adjustment"
-        raise Refusal("PAYOUT_MISMATCH", f"the payout was already recorded as {said}", "utr")
+    elif payout.status == "failed":
+        if not command.error:
+            raise _recorded("failed: if it was paid after all, book an adjustment")
+    elif command.utr != payout.utr:
+        # A bank that rejects a file sent twice says nothing about the payment that it made the first time.
+        raise _recorded(f"paid, under {payout.utr}: only a return of that payment can undo it")
+    elif command.error and not payout.returned_paise:
+        payout.returned_paise, payout.error = payout.amount_paise, command.error
+        _announce(turn, "payout_returned", payout, before, message=f"the bank returned a payout: {command.error}")
+    elif payout.returned_paise and not command.error:
+        raise _recorded("returned: if it was paid after all, book an adjustment")
+
+
+def _recorded(how: str) -> Refusal:
+    return Refusal("PAYOUT_MISMATCH", f"the payout was already recorded as {how}", "utr")
 
 
 def concerns(payee: Payee, news: Facts) -> bool:

@@ -38,6 +38,7 @@ class Payout(Record, kw_only=True):
     utr: str = ""
     error: str = ""
     bank_profile_ref: str = ""
+    bank_ref: str = ""
     bank_last4: str
     failures_seen: int = 0
     sure_ms: int = 0
@@ -63,7 +64,7 @@ class Payee(Subject, kw_only=True):
     Releases wait until `releases_wait_until_ms` for the last change of bank, whatever becomes of a later request.
     `dues` adds up what orders have said, less what has been paid. `bank_profile_ref` holds the bank that is approved,
     which the latest details may not. Payouts and adjustments up to the two `forgotten` times can no longer be told
-    from their repeats.
+    from their repeats. Until `earlier_until_ms`, a change of bank is told to the contacts in `earlier_profile_ref`.
     """
 
     details: PayeeDetails
@@ -88,6 +89,8 @@ class Payee(Subject, kw_only=True):
     published: PayeeAccount | None = None
     publish_again_ms: int = 0
     bank_profile_ref: str = ""
+    earlier_profile_ref: str = ""
+    earlier_until_ms: int = 0
     frozen: bool = False
     dues: Dues = field(default_factory=Dues)
     payouts: list[Payout] = []

@@ -4,7 +4,7 @@ from typing import get_args
 
 import msgspec
 
-from splitroute_engine.payee.payouts import obstacle
+from splitroute_engine.payee.payouts import is_held, obstacle
 from splitroute_engine.payee.state import Payee
 from splitroute_schemas.finance import PayoutMethod
 
@@ -26,6 +26,7 @@ def describe_balance(payee: Payee, now_ms: int) -> bytes:
                     "run_id": payout.run_id,
                     "method": payout.method,
                     "status": payout.status,
+                    "held": is_held(payee, payout),
                     "amount_paise": payout.amount_paise,
                     "returned_paise": payout.returned_paise,
                     "razorpay_transfer_id": payout.razorpay_id or None,
