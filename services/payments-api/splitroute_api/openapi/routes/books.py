@@ -130,6 +130,6 @@ DISPUTES: Operations = {
         disputes.ASSIGN,
         {"borne_by": "restaurant"},
         _DISPUTE | DRY_RUN,
-        refusals="DISPUTE_NOT_FOUND",
+        refusals="DISPUTE_NOT_FOUND NO_SHARE_IN_PAYMENT",
     ),
 }
