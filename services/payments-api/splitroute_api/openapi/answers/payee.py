@@ -63,7 +63,7 @@ BALANCE = Named(
                     run_id=TEXT,
                     method=_METHOD,
                     status=choice("sending", "paid", "failed"),
-                    held=BOOLEAN,
+                    held=FLAG,
                     **each(INTEGER, "amount_paise returned_paise"),
                     **each(TEXT_OR_NULL, "razorpay_transfer_id utr error bank_last4"),
                 ),
