@@ -10,12 +10,14 @@ FAILED_EVERY = 500
 APART_S = 17
 
 _CHUNK_ORDERS = 10_000
-_PAYEES = f"""
+_PAYEES = """
 INSERT INTO snapshots
-SELECT $1 || 's/' || $2 || n, 1, (snapshot::jsonb || jsonb_build_object('id', $2 || n, 'name',
-    'Example ' || (ARRAY{DISHES})[n % 4 + 1] || ' ' || n
-))::text
+SELECT $1 || 's/' || $2 || n, 1, (snapshot::jsonb || jsonb_build_object('id', $2 || n))::text
 FROM snapshots, generate_series(2, $3) n WHERE key = $1 || 's/' || $2 || '1'
+"""
+_NAMES = f"""
+UPDATE payees SET name = 'Example ' || (ARRAY{DISHES})[substr(id, 2)::int % 4 + 1] || ' ' || substr(id, 2)
+WHERE name IS NULL
 """
 # 5,000 orders a day, and the copies go further and further back.
 _COPIES = f"""
@@ -63,6 +65,7 @@ class Clones:
             await self._connection.execute(f"CREATE TABLE models.{table} AS TABLE {table}; ANALYZE models.{table}")
         await self._connection.execute(_PAYEES, "restaurant", "r", RESTAURANTS)
         await self._connection.execute(_PAYEES, "driver", "d", DRIVERS)
+        await self._connection.execute(_NAMES)
 
     async def fill_to(self, orders: int) -> None:
         # As in the ledger, whose triggers these rows go through.

@@ -165,7 +165,7 @@ def _pages(order: dict[str, Any], sought: dict[str, Any]) -> Iterator[Ask]:
     """Each has an order of its own, which no earlier request has brought into the cache."""
     yield Ask("Console: order page, settled", "was released", f"/console/orders/{order['key']}")
     yield Ask("Console: order page, with actions", "Retry the refund", f"/console/orders/{_FAILED}")
-    yield Ask("Console: queue", "Assign or close", "/console/attention")
+    yield Ask("Console: queue", "Assign", "/console/attention")
     found = f"/console/orders/{sought['key']}#timeline"
     yield Ask("Console: search, to the order page", found, "/console/search", f" {sought['payment']} ")
     yield Ask("Console: search, to a list", "The best 20", "/console/search", "10")

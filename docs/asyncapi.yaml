@@ -92,7 +92,7 @@ channels:
             - name: snapshot
               type: string
               default: ''
-              doc: The order or payee as JSON, on the last event of each decision. Otherwise empty
+              doc: The order or payee (less its name) as JSON, on the last event of each decision. Otherwise empty
   payee-accounts:
     address: '{prefix}.payee-accounts'
     summary: The current standing of each restaurant and driver

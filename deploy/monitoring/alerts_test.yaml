@@ -319,6 +319,7 @@ tests:
       - {series: 'splitroute_ready{namespace="bad", service="transfer-agent"}', values: 1+0x20}
       - {series: 'splitroute_ready{namespace="bad", service="refund-agent"}', values: 1+0x20}
       - {series: 'splitroute_ready{namespace="bad", service="notifier"}', values: 1+0x20}
+      - {series: 'splitroute_ready{namespace="bad", service="console"}', values: 1 stale}
       - {series: 'splitroute_ready{namespace="fine", service="webhook-ingress"}', values: 1+0x20}
       - {series: 'splitroute_ready{namespace="fine", service="payments-api"}', values: 1+0x20}
       - {series: 'splitroute_ready{namespace="fine", service="split-engine"}', values: 1+0x20}
@@ -331,7 +332,9 @@ tests:
     promql_expr_test:
       - eval_time: 4m
         expr: sum without (alertname, alertstate) (ALERTS{alertname="SplitrouteServiceAbsent", alertstate="firing"})
-        exp_samples: [{labels: '{namespace="bad", service="ledger", severity="critical"}', value: 1}]
+        exp_samples:
+          - {labels: '{namespace="bad", service="console", severity="critical"}', value: 1}
+          - {labels: '{namespace="bad", service="ledger", severity="critical"}', value: 1}
 
   - name: SplitrouteNothingScraped
     interval: 1m

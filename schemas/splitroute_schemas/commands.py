@@ -154,6 +154,7 @@ class Cancel(Command, kw_only=True):
 class AssignDriver(Command, kw_only=True):
     driver: Standing
     acting_for: str = ""
+    gate: Gate | None = None  # says whether a driver may take an order that the restaurant has not answered
 
 
 class PickUp(Command, kw_only=True):

@@ -19,9 +19,12 @@ class TimerFired(Record, kw_only=True):
 
 
 class Resume(Record, kw_only=True):
-    """An operator's word to apply a key's parked inputs, after dropping the first if it can never be applied."""
+    """An operator's word to apply a key's parked inputs.
 
-    drop_first: bool = False
+    `drop_offset` drops the first of them. If that is at another offset, as on a repeat, nothing happens at all.
+    """
+
+    drop_offset: int | None = None
 
 
 class Alert(Record, kw_only=True):

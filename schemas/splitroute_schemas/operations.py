@@ -61,10 +61,14 @@ class Preview(Command, kw_only=True):
 
 
 class Foreseen(Record, kw_only=True):
-    """`code` is that of a refusal. `calls` has each gateway call's name, and its amount if it has one."""
+    """`code` is that of a refusal. `calls` has each gateway call's name, and its amount if it has one.
+
+    `call_payees` has, in the same order, the key of the payee that each call pays, or nothing.
+    """
 
     code: str = ""
     message: str = ""
     order: dict[str, Any] | None = None
     events: list[PaymentEvent] = []
     calls: list[tuple[str, int]] = []
+    call_payees: list[str] = []

@@ -65,7 +65,7 @@ MEANINGS = {
         "alert": "Whether it calls for a person. If so, `details` has a `message`",
         "details": "More about it, depending on `name`. It has `payment_status` when that has changed",
         "postings": "What it changed in the books. They sum to zero",
-        "snapshot": "The order or payee as JSON, on the last event of each decision. Otherwise empty",
+        "snapshot": "The order or payee (less its name) as JSON, on the last event of each decision. Otherwise empty",
     },
     "Posting": {
         "account": "An account of the books, such as `transfers_held`",

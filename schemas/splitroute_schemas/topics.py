@@ -124,8 +124,8 @@ STRAYS = Topic(
 )
 EVENT_ALERTS = Topic(
     "event-alerts",
-    "The events that call for a person, waiting to be pushed to the admins",
-    writers=("notifier",),
+    "The events that call for a person, and the ledger's own alerts, waiting to be pushed to the admins",
+    writers=("notifier", "ledger"),
     readers=("notifier",),
     config=_kept(7 * DAY_MS),
 )

@@ -18,4 +18,4 @@ async def store_events(database_url, events):
             positions = await load_positions(connection, [(topic, 0)], {topic: "id"})
         numbered = enumerate(events, positions[topic, 0])
         records = [Fetched(topic, 0, offset, event.at_ms, encode(event)) for offset, event in numbered]
-        await Store(postgres, lambda: None).write(records, positions)
+        await Store(postgres, lambda: None, lambda record: None).write(records, positions)

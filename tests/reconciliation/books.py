@@ -33,7 +33,7 @@ async def books_of(world, database_url):
     async with aclosing(Postgres(settings)) as postgres, database.connect(settings) as pool:
         async with postgres.transaction() as connection:
             positions = await load_positions(connection, [(name, 0) for name in _TOPICS], dict.fromkeys(_TOPICS, "id"))
-        yield Books(world, Store(postgres, lambda: None), positions, pool, database_url)
+        yield Books(world, Store(postgres, lambda: None, lambda record: None), positions, pool, database_url)
 
 
 class Books:

@@ -17,10 +17,13 @@ CLOSE = "2. Close what was open"
 SWAP = "3. Swap the two"
 MEND = "4. Once it has caught up, mend the payout runs"
 
-_WHOLE = ("events", "postings", "snapshots", "gateway_ids", "alerts", "orders", "payees", "search_terms", "holds")
+_WHOLE = ("events", "postings", "snapshots", "gateway_ids", "alerts", "orders", "holds")
 _SIDES = "sum(debit_paise), sum(credit_paise)"
 # Which slot a sum was added to depends on timing, and no reader sees it.
 _DERIVED = {table: f"TABLE {table}" for table in (*_WHOLE, "payouts", "disputes")} | {
+    # Names are not in the events: payments-api writes them.
+    "payees": "SELECT (to_jsonb(payees) - 'name' - 'name_version')::text FROM payees",
+    "search_terms": "SELECT * FROM search_terms WHERE strpos(key, '/') = 0",
     "balances": f"SELECT account, party, {_SIDES} FROM balances GROUP BY 1, 2",
     "daily_balances": f"SELECT day, account, {_SIDES} FROM daily_balances GROUP BY 1, 2",
     "daily_events": "SELECT day, name, sum(count), sum(amount_paise) FROM daily_events GROUP BY 1, 2",

@@ -1,18 +1,23 @@
 """Previews, retrying now, pauses, and when an alert's cause is gone."""
 
 import json
+import re
 
 import msgspec
 import pytest
 
 from rules.marketplace import REFUND, RELEASE, TRANSFER
 from simulation.agent import Agent
+from splitroute_api.operations import offers
+from splitroute_engine.decide import decide
 from splitroute_engine.preview import preview
 from splitroute_ledger.causes import IS_GONE, Standing
 from splitroute_schemas import commands
 from splitroute_schemas.calls import CallResult, ReleaseTransfer
 from splitroute_schemas.codec import encode
+from splitroute_schemas.events import PayeeAccount, PaymentEvent
 from splitroute_schemas.operations import Foreseen, Preview, RetryNow
+from splitroute_schemas.policy import PayeePolicy, Timing
 
 CALLER = commands.Caller(request_id="preview")
 
@@ -134,3 +139,26 @@ def test_a_pause_raises_no_alert_backs_off_and_ends_soon(marketplace, monkeypatc
     assert 24 <= len(held_back) <= 45
     marketplace.wait(minutes=5, seconds=5)
     assert order.transfer_states() == "released on_hold"
+
+
+def test_a_preview_says_how_much_is_released_and_to_whom(marketplace):
+    order = marketplace.play("pay accept assign")
+    fields = {"admin": "support", "reason": "", "refund_customer": False, "pay_driver": True, "borne_by": "platform"}
+    order.ask(commands.PickUp, gate=marketplace.platform.gate)
+    marketplace.wait(minutes=1)
+
+    said = offers._preview(foresee(order, commands.CloseUndelivered(caller=CALLER, **fields)))["sentences"]
+
+    assert any(re.search(r"release a transfer \(₹50(\.00)? to drivers/\w+\)", sentence) for sentence in said), said
+
+
+def test_no_event_holds_a_payees_name():
+    details = commands.PayeeDetails(name="Example Kitchen", business_type="", profile_ref="")
+    put = commands.PutPayee(caller=CALLER, details=details, policy=PayeePolicy(timing=Timing()))
+
+    outputs = decide("restaurants/r1", b"", put, 1).outputs
+
+    events = [output for output in outputs if isinstance(output, PaymentEvent)]
+    assert json.loads(events[-1].snapshot)["id"] == "r1"
+    assert not any(b"Kitchen" in encode(event) for event in events)
+    assert [output.name for output in outputs if isinstance(output, PayeeAccount)] == ["Example Kitchen"]

@@ -13,7 +13,8 @@ T = TypeVar("T")
 
 _DIGESTS_PER_ROUND = 500
 _SAVE = """
-INSERT INTO personal_data (reference, owner, sealed, phone_digest, email_digest) VALUES ($1, $2, $3, $4, $5)
+INSERT INTO personal_data (reference, owner, sealed, phone_digest, email_digest, customer_id)
+VALUES ($1, $2, $3, $4, $5, $6)
 ON CONFLICT DO NOTHING
 """
 _UNDIGESTED = f"SELECT reference, sealed FROM personal_data WHERE phone_digest IS NULL LIMIT {_DIGESTS_PER_ROUND}"
@@ -76,10 +77,11 @@ class PersonalData:
         """The same for the same data, so that a repeated request is seen to change nothing."""
         return self._keyring.digest(owner, msgspec.json.encode(data))
 
-    async def save(self, owner: str, data: Private) -> str:
+    async def save(self, owner: str, data: Private, customer_id: str | None = None) -> str:
+        """`customer_id` lets an erasure find contacts whose order never came to be."""
         reference = self.reference(owner, data)
         sealed = self._keyring.seal(msgspec.json.encode(data), reference)
-        await self._database.fetch(_SAVE, reference, owner, sealed, *self._digests(data))
+        await self._database.fetch(_SAVE, reference, owner, sealed, *self._digests(data), customer_id)
         return reference
 
     async def load(self, reference: str, data_type: type[T]) -> T | None:

@@ -41,7 +41,7 @@ def test_it_goes_on_if_the_input_turns_out_to_be_readable(worker):
 
 def test_a_resume_applies_nothing_twice_and_leaves_such_an_input_parked(worker):
     too_old_for(worker, b"new")
-    worker.give(b"poison", b"x", b"new", encode(Resume(drop_first=True)))
+    worker.give(b"poison", b"x", b"new", encode(Resume(drop_offset=0)))
     assert (worker.said(), worker.shard.parked_keys, worker.shard.next_offset) == ([b"1:x"], 1, 4)
 
 

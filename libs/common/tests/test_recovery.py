@@ -17,8 +17,8 @@ from splitroute_schemas.policy import DAY_MS
 from splitroute_schemas.topics import REWRITE_AFTER_MS, TOMBSTONE_RETENTION_MS
 
 KEYS = (b"a", b"b", b"c")
-DROP_FIRST = encode(Resume(drop_first=True))
-VALUES = (b"x", b"y", b"z", b"ask", b"delete", b"poison", b"poison", encode(Resume()), DROP_FIRST, DROP_FIRST)
+DROP = b"stands for dropping the key's oldest poison"
+VALUES = (b"x", b"y", b"z", b"ask", b"delete", b"poison", b"poison", encode(Resume()), DROP, DROP)
 
 
 def compacted(changelog):
@@ -30,8 +30,13 @@ def test_a_changelog_cut_short_anywhere_replays_to_the_same_state_and_outputs(ne
     chance = random.Random(seed)
     script = [(chance.choice(KEYS), chance.choice(VALUES)) for _ in range(45)]
     # Unparks everything in the end, so that a lost parked input shows in the state.
-    script += [(key, DROP_FIRST) for key in KEYS for _ in range(script.count((key, b"poison")))]
-    inputs = [Input(key, value, offset, offset) for offset, (key, value) in enumerate(script)]
+    script += [(key, DROP) for key in KEYS for _ in range(script.count((key, b"poison")))]
+    inputs, poisons = [], {key: [] for key in KEYS}
+    for offset, (key, value) in enumerate(script):
+        if value == b"poison":
+            poisons[key].append(offset)
+        sent = encode(Resume(drop_offset=poisons[key].pop(0) if poisons[key] else 0)) if value == DROP else value
+        inputs.append(Input(key, sent, offset, offset))
     first, heir, sent_before_change = new_worker(), new_worker(), []
     for start in range(0, len(inputs), 12):
         first.shard.apply(inputs[start : start + 12], first.now_ms)

@@ -10,7 +10,11 @@ from splitroute_schemas import topics
 from splitroute_schemas.codec import Decoder, encode
 from splitroute_schemas.news import Alert, Resume
 
-RESUME, DROP_FIRST = encode(Resume()), encode(Resume(drop_first=True))
+RESUME = encode(Resume())
+
+
+def drop(offset):
+    return encode(Resume(drop_offset=offset))
 
 
 def alerts(worker):
@@ -43,10 +47,17 @@ def test_a_fault_stops_only_its_key_until_it_is_resumed_elsewhere(worker, new_wo
 def test_a_resume_stops_at_the_next_fault_and_keeps_what_is_behind_it(worker):
     worker.give(b"poison", b"x", b"poison", b"y", RESUME)
     assert worker.said() == []
-    worker.give(DROP_FIRST, b"z")
+    worker.give(drop(0), b"z")
     assert worker.shard.state(b"a") == b"x"
-    worker.give(DROP_FIRST)
+    worker.give(drop(2))
     assert worker.shard.state(b"a") == b"xyz"
+
+
+def test_a_drop_that_is_repeated_or_names_another_offset_drops_nothing(worker):
+    worker.give(b"poison", b"poison", b"x", drop(2), drop(0), drop(0))
+    worker.job.mended = True
+    worker.give(RESUME)
+    assert worker.shard.state(b"a") == b"poisonx"
 
 
 def test_a_job_that_does_not_park_reports_a_fault_and_goes_on(worker):
@@ -87,7 +98,7 @@ def test_a_timer_is_silent_while_its_key_is_parked(worker):
     worker.give(b"timer %d" % (worker.now_ms + 500), b"poison")
     worker.save()
     assert worker.wait(60_000) == []
-    worker.give(DROP_FIRST)
+    worker.give(drop(1))
     assert worker.wait(0) == [b"a"]
 
 

@@ -6,10 +6,16 @@ from sqlalchemy import text
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from splitroute_common.clock import now_ms
+from splitroute_common.kafka.producer import Outgoing
 from splitroute_ledger.books import Booked, digest_of
 from splitroute_ledger.postgres import columns
+from splitroute_schemas import topics
+from splitroute_schemas.codec import encode
 from splitroute_schemas.events import PaymentEvent
 from splitroute_schemas.news import Alert
+
+# The notifier finds every other alert on the topic that brought it.
+_OWN = ("event_conflict", "postings_unbalanced", "record_unreadable", "record_unstorable")
 
 _INSERT = text("""
     INSERT INTO alerts (id, name, key, at, message)
@@ -33,6 +39,10 @@ async def store_alerts(connection: AsyncConnection, alerts: Sequence[Alert]) -> 
     rows = [(alert.id, alert.name, alert.key, alert.at_ms, alert.message) for alert in first_by_id.values()]
     new_ids = await connection.scalars(_INSERT, columns("id name key at_ms message", rows))
     return [first_by_id[new_id] for new_id in new_ids]
+
+
+def for_admins(alerts: Sequence[Alert]) -> list[Outgoing]:
+    return [Outgoing(topics.EVENT_ALERTS, alert.id.encode(), encode(alert)) for alert in alerts if alert.name in _OWN]
 
 
 def _flagged(event: PaymentEvent) -> Alert:

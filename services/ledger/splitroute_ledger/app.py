@@ -42,7 +42,7 @@ async def service(host: Host) -> AsyncIterator[None]:
     ):
         producer, feed = Producer(host, settings), Feed(reader, settings)
         router, reconciliations = Router(postgres, producer), Schedule(settings, producer, CatchingUp(feed.event_ends))
-        follower = Follower(feed, postgres, Store(postgres, router.wake))
+        follower = Follower(feed, postgres, Store(postgres, router.wake, producer.send))
         host.ready["ledger reaches PostgreSQL"] = lambda: postgres.reachable
         host.ready["ledger has joined its group"] = lambda: follower.has_started
         host.alive["ledger is not stalled"] = follower.is_alive

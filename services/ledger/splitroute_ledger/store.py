@@ -5,10 +5,11 @@ from collections.abc import Callable, Sequence
 
 from splitroute_common import tracing
 from splitroute_common.clock import now_ms
+from splitroute_common.kafka.producer import Outgoing
 from splitroute_common.logs import about, log
 from splitroute_ledger import metrics
 from splitroute_ledger.activity import store_activity
-from splitroute_ledger.alerts import raised_by, store_alerts
+from splitroute_ledger.alerts import for_admins, raised_by, store_alerts
 from splitroute_ledger.batch import Batch, Fetched, rejection, sort_out
 from splitroute_ledger.books import book
 from splitroute_ledger.matching import Kept, match
@@ -22,9 +23,10 @@ from splitroute_schemas.news import Alert
 
 
 class Store:
-    def __init__(self, postgres: Postgres, on_routes: Callable[[], None]) -> None:
+    def __init__(self, postgres: Postgres, on_routes: Callable[[], None], send: Callable[[Outgoing], None]) -> None:
         self._postgres = postgres
         self._on_routes = on_routes
+        self._send = send
 
     async def write(self, records: Sequence[Fetched], positions: dict[Partition, int]) -> None:
         """Moves `positions` on as records are committed. A refused batch is halved until the culprit is alone."""
@@ -60,6 +62,8 @@ class Store:
             _time_captures(batch.events)
         if tracing.on:
             _trace(records, began_ns)
+        for record in for_admins(alerts):
+            self._send(record)
         _announce(alerts, matched.kept)
 
 

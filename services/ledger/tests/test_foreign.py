@@ -48,7 +48,7 @@ async def test_foreign_traffic_is_flagged_and_only_the_rest_is_warned_of(rows):
         async with postgres.transaction() as connection:
             positions = await load_positions(connection, [("strays", 0)], {"strays": "s"})
         with capture_logs() as logs:
-            await Store(postgres, lambda: None).write(records, positions)
+            await Store(postgres, lambda: None, lambda record: None).write(records, positions)
 
     foreign = {name: is_foreign for name, (_, _, is_foreign) in WEBHOOKS.items()}
     assert dict(await rows("SELECT event_id, is_foreign FROM unmatched_webhooks")) == foreign

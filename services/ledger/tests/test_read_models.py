@@ -27,7 +27,7 @@ ORDER = {
     "admin_review": True,
     "cancel_reason": "\0 and \\u0000",
 }
-PAYEE = {"kind": "restaurant", "id": "R1", "name": "Example Dosa House", "status": "rejected", "updated_ms": 1}
+PAYEE = {"kind": "restaurant", "id": "R1", "name": "", "status": "rejected", "updated_ms": 1}
 HISTORY = f"""
     INSERT INTO events VALUES
         ('A', 1, 'order_placed', '2030-01-01 18:29:59Z', 900, '', false, '{{}}', ''),
@@ -73,6 +73,10 @@ async def test_the_read_models_follow_from_what_is_stored(connection, stored_bef
     await (migrate_to_the_release_before() if stored_before_the_migration else migrate(load(DatabaseSettings)))
     await connection.execute(HISTORY)
     await migrate(load(DatabaseSettings))
+    assert await rows("SELECT name FROM payees") == [(None,)]
+    for name in ("Former Name", "Example Dosa House"):
+        await connection.execute("UPDATE payees SET name = $1", name)
+    await connection.execute("UPDATE snapshots SET sequence = 2 WHERE key = 'restaurants/R1'")
 
     placed_at, first, second = datetime(2030, 1, 1, 18, 29, 59, tzinfo=UTC), date(2030, 1, 1), date(2030, 1, 2)
     assert await rows("SELECT party, debit_paise, credit_paise FROM balances ORDER BY 1") == [

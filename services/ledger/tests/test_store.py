@@ -16,7 +16,7 @@ from splitroute_ledger.positions import PositionMovedBack, load_positions
 from splitroute_ledger.postgres import Postgres
 from splitroute_ledger.router import Router
 from splitroute_ledger.store import Store
-from splitroute_schemas.codec import encode
+from splitroute_schemas.codec import Decoder, encode
 from splitroute_schemas.events import PaymentEvent, Posting
 from splitroute_schemas.facts import UNSURE, RefundFact, SettlementFact
 from splitroute_schemas.news import Alert, GatewayNews
@@ -48,7 +48,12 @@ async def postgres(rows):
 
 
 @pytest.fixture
-async def write(postgres):
+def sent():
+    return []
+
+
+@pytest.fixture
+async def write(postgres, sent):
     """Stores its arguments as one batch. Bytes stand for themselves, on the topic of events."""
     async with postgres.transaction() as connection:
         positions = await load_positions(connection, [(topic, 0) for topic in TOPIC_IDS], TOPIC_IDS)
@@ -58,7 +63,7 @@ async def write(postgres):
         topic = {GatewayNews: "strays", Alert: "strays", Activities: "activity"}.get(type(record), "payment-events")
         return Fetched(topic, 0, next(offsets[topic]), AT_MS, record if isinstance(record, bytes) else encode(record))
 
-    return lambda *records: Store(postgres, lambda: None).write(list(map(fetched, records)), positions)
+    return lambda *records: Store(postgres, lambda: None, sent.append).write(list(map(fetched, records)), positions)
 
 
 async def test_an_event_is_stored_once_however_it_is_repeated(write, rows):
@@ -112,6 +117,17 @@ async def test_alerts_come_from_events_and_from_services(write, rows):
         ("transfer_failed", "A", "No balance"),
         ("input_parked", "B", "Parked"),
     ]
+
+
+async def test_only_the_ledgers_own_alerts_are_sent_to_the_admins_and_once(write, sent):
+    parked = Alert(id="1", name="input_parked", key="B", at_ms=AT_MS, message="Parked")
+
+    await write(event(alert=True), parked, b"not Avro", event(key="B", credit=499), event(reference="other"))
+    await write(event(reference="other"))
+
+    names = sorted(Decoder(Alert).decode(record.value).name for record in sent)
+    assert names == ["event_conflict", "postings_unbalanced", "record_unreadable"]
+    assert {record.topic.name for record in sent} == {"event-alerts"}
 
 
 async def test_each_bad_record_becomes_an_alert_and_stops_nothing(write, rows):

@@ -34,7 +34,7 @@ class Asked:
     policy: OrderPolicy
     live: LiveEditor
     payee: Callable[[PayeeKind, str], Awaitable[PayeeAccount]]
-    keep_contacts: Callable[[str, Contacts], Awaitable[str]]
+    keep_contacts: Callable[[str, Contacts, str], Awaitable[str]]
     by: Canceler | None = None
     driver_id: str = ""
     actor: str = "platform"
@@ -51,7 +51,7 @@ async def _place(asked: Asked) -> Command:
     restaurant = await asked.payee("restaurant", terms.restaurant_id)
     command = stamping.placing(asked.caller, terms, body, restaurant, asked.live, asked.policy, now_ms())
     if contacts is not None:
-        terms.contacts_ref = await asked.keep_contacts(asked.order_id, contacts)
+        terms.contacts_ref = await asked.keep_contacts(asked.order_id, contacts, terms.customer_id)
     return command
 
 
@@ -75,7 +75,8 @@ async def _cancel(asked: Asked) -> Command:
 
 async def _assign_driver(asked: Asked) -> Command:
     driver_id = fields.identifier(decode(asked.body, milestones.ASSIGN).driver_id, "driver_id")
-    return commands.AssignDriver(caller=asked.caller, driver=await asked.standing("driver", driver_id))
+    driver, gate = await asked.standing("driver", driver_id), asked.live.confirmation() if asked.driver_id else None
+    return commands.AssignDriver(caller=asked.caller, driver=driver, gate=gate)
 
 
 async def _pick_up(asked: Asked) -> Command:

@@ -3,6 +3,7 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
+from splitroute_api import payee_names
 from splitroute_api.access.gatehouse import Gatehouse
 from splitroute_api.access.parties import Parties
 from splitroute_api.approvals.bank_changes import BankChanges
@@ -68,7 +69,7 @@ async def service(host: Host) -> AsyncIterator[None]:
         CorrectionRoutes(payee_routes, audit).add_to(router)
         AdoptionRoutes(engine, payees, personal, database, policy, live).add_to(router)
         VendorRoutes(payees, database).add_to(router)
-        AdminRoutes(engine, approvals, audit).add_to(router)
+        AdminRoutes(engine, approvals, audit, database).add_to(router)
         ApprovalRoutes(approvals, banks).add_to(router)
         ErasureRoutes(engine, payees, database, settings.payee_policy(), audit).add_to(router)
         BackfillRoutes(engine, database, live, audit).add_to(router)
@@ -80,6 +81,8 @@ async def service(host: Host) -> AsyncIterator[None]:
         PeriodRoutes(database, audit).add_to(router)
         WebhookRoutes(database).add_to(router)
         add_operations(host, router, database, engine, live, watch)
+
+        host.spawn(payee_names.keep_up(database, directory))
 
         command_reader = CommandReader(settings)
         relay = Relay(host, settings, lambda: Translator(payees, live, policy, command_reader))

@@ -86,7 +86,6 @@ BALANCES_BY_PARTY = f"""
 SELECT party, {_SUMS} FROM balances WHERE account = $1 AND party >= $2 GROUP BY party ORDER BY party LIMIT $3
 """
 
-NEWEST_ALERTS = "SELECT id, name, key, at, message FROM alerts ORDER BY at DESC, id DESC LIMIT $1"
 
 ALERTS_FROM = """
 SELECT id, name, key, at, message FROM alerts WHERE (at, id) <= ($2, $3) ORDER BY at DESC, id DESC LIMIT $1

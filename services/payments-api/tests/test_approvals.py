@@ -11,7 +11,7 @@ import pytest_asyncio
 from integration.waiting import eventually
 from splitroute_api.approvals import desk
 from splitroute_ingress.app import service as ingress
-from splitroute_schemas.commands import MarkManuallyRefunded, Reply
+from splitroute_schemas.commands import MarkManuallyRefunded, Reply, RetryRefund
 from splitroute_schemas.events import PayeeAccount
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
@@ -100,6 +100,26 @@ async def test_a_user_counts_as_whoever_made_it_until_a_day_before_the_request(a
 
     await database.execute("UPDATE sponsorships SET at = at - interval '25 hours'")
     assert (await decide(api, await ask(maker), token=child)).status == 200
+
+
+async def test_a_refund_is_not_retried_while_a_repayment_by_hand_waits(api, ask, engine, database):
+    async def retries():
+        direct = await api("POST", "admin/order/retry-refund/repaid", role="support")
+        one = await api("POST", f"operations/attention/{item_id}/retry", role="support")
+        [of_all] = (await api("POST", "operations/attention/retry", role="support")).data["results"]
+        return [direct.outcome[1], one.outcome[1], of_all["code"]]
+
+    await database.execute("INSERT INTO alerts VALUES ('1', 'refund_failed', 'repaid', now(), '')")
+    item_id = await database.fetchval("SELECT id FROM attention WHERE key = 'repaid'")
+    await ask(order_id="repaid")
+    change = "UPDATE approvals SET {} WHERE subject = 'repaid'"
+
+    assert await retries() == ["MANUAL_REFUND_WAITING"] * 3
+    await database.execute(change.format("status = 'approved', decided_by = 'finance', leased_until = 'infinity'"))
+    assert await retries() == ["MANUAL_REFUND_WAITING"] * 3
+    assert not any(isinstance(command, RetryRefund) for _, command in engine.received)
+    await database.execute(change.format("status = 'pending', decided_by = NULL, expires_at = now()"))
+    assert await retries() == [None] * 3
 
 
 async def test_an_approval_expires(api, ask, database):

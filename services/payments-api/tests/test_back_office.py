@@ -16,6 +16,8 @@ from splitroute_common.keyring import Keyring
 from splitroute_common.personal import Contacts, PersonalData
 from splitroute_common.settings import DatabaseSettings, EncryptionSettings, KafkaSettings, load
 from splitroute_schemas import topics
+from splitroute_schemas.codec import Decoder
+from splitroute_schemas.news import Resume
 from splitroute_schemas.operations import Activity
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
@@ -27,8 +29,8 @@ def order(key, **fields):
     return key, json.dumps(shown | {"transfers": [], "refunds": [], "wallet_credits": []} | fields)
 
 
-def payee(kind, payee_id, name, status):
-    shown = {"kind": kind, "id": payee_id, "name": name, "status": status, "approved": True, "updated_ms": 1}
+def payee(kind, payee_id, status):
+    shown = {"kind": kind, "id": payee_id, "name": "", "status": status, "approved": True, "updated_ms": 1}
     return f"{kind}s/{payee_id}", json.dumps(shown)
 
 
@@ -51,11 +53,12 @@ async def stored(database, personal):
             order("Ord-1042", number="#ZX 9981", customer_id="Cust-7"),
             order("stuck", order_status="canceled", payment_status="refund_pending"),
             *(order(f"bulk{number}") for number in range(30)),
-            payee("restaurant", "R1", "Example Dosa House", "active"),
-            payee("driver", "d1", "Example Driver", "rejected"),
+            payee("restaurant", "R1", "active"),
+            payee("driver", "d1", "rejected"),
         ],
     )
     await database.execute("""
+        UPDATE payees SET name = CASE kind WHEN 'driver' THEN 'Example Driver' ELSE 'Example Dosa House' END;
         INSERT INTO events VALUES
             ('Ord-1042', 1, 'payment_captured', now(), 900, 'pay_AbCdEfGh123456', false, '{}', '');
         INSERT INTO gateway_ids VALUES ('pay_AbCdEfGh123456', 'Ord-1042'), ('acc_QrStUvWx987654', 'restaurants/R1');
@@ -128,6 +131,7 @@ async def test_payees_are_listed_with_badges_and_shown_with_their_money(api):
     [driver] = listed["payees"]
     assert (driver["badge"], driver["can_retry"]) == ({"label": "Action Required", "colour": "red"}, True)
     assert (listed["counts"]["active"], page["held_paise"], page["owed_paise"]) == (1, 700, 700)
+    assert "postings" not in page
 
 
 async def test_the_overview_has_every_day(api):
@@ -173,6 +177,9 @@ async def test_a_failure_is_new_to_one_check_and_a_stuck_refund_to_all(api, data
     stuck = "refunds: 1 pending for too long"
     assert (first["healthy"], first["problems"]) == (False, ["refunds: 1 failed since the last check", stuck])
     assert second["problems"] == ["1 failures are open, and the limit is 1", stuck]
+    assert (
+        await database.fetchval("SELECT count(*) FROM audit WHERE action = 'health.check' AND actor = 'support'") == 2
+    )
 
 
 async def test_of_several_scheduled_checks_in_one_period_only_one_is_made(api):
@@ -221,3 +228,39 @@ async def test_a_call_joins_its_result_and_repeats_become_one_line():
 async def test_a_new_name_is_spelt_out_and_a_reason_stays_text():
     assert sentences.of_event("payout_sent", 12_345_678, {}) == "Payout sent (₹1,23,456.78)"
     assert sentences.of_event("restaurant_rejected", 0, {"reason": "{amount}"}).endswith(": {amount}")
+
+
+async def open_item(api, database, name, key, message=""):
+    await database.execute("INSERT INTO alerts VALUES ($1 || $2, $1, $2, now(), $3)", name, key, message)
+    items = (await api("GET", f"operations/attention?kind={name}", role="viewer")).data["items"]
+    return next(item for item in items if key in (item["order_id"], item["payee"]))
+
+
+@pytest.mark.parametrize(
+    "name", ["refund_failed", "refund_blocked_low_balance", "transfer_release_job_permanently_failed"]
+)
+async def test_an_item_about_money_still_owed_cannot_be_closed_by_hand(api, database, name):
+    item = await open_item(api, database, name, "bulk3")
+
+    closed = await api("POST", f"operations/attention/{item['id']}/close", {"note": "Seen"}, role="admin")
+
+    assert (item["can_close"], closed.outcome[:2]) == (False, (409, "MONEY_STILL_OWED"))
+
+
+async def test_only_an_admin_drops_a_parked_input_and_only_the_one_named(api, database):
+    message = "split-engine could not apply inbox partition 1, offset 81: ValueError: partition 2, offset 5:"
+    item = await open_item(api, database, "input_parked", "drivers/unknown", message)
+    ways = {
+        f"operations/attention/{item['id']}/drop": lambda offset: {"offset": offset},
+        "operations/resume": lambda offset: {"key": "drivers/unknown", "drop_offset": offset},
+    }
+
+    with patch("splitroute_api.operations.outbox.Outbox.send") as send:
+        for path, body in ways.items():
+            tries = (("finance", 81), ("admin", 5), ("admin", 81))
+            assert [(await api("POST", path, body(at), role=role)).status for role, at in tries] == [403, 409, 200]
+
+    sent = [(call.args[0].key, Decoder(Resume).decode(call.args[0].value).drop_offset) for call in send.call_args_list]
+    assert sent == [(b"drivers/unknown", 81)] * 2
+    audited = await database.fetch("SELECT action FROM audit WHERE subject = 'drivers/unknown' ORDER BY id")
+    assert [row["action"] for row in audited] == ["attention.drop", "inputs.resume"]

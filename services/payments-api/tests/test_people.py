@@ -5,14 +5,17 @@ import time
 from datetime import UTC, datetime
 
 import jwt
+import msgspec
 import pytest
 from cryptography.hazmat.primitives.asymmetric import ed25519
 from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 
+from splitroute_api import payee_names
 from splitroute_api.access.people import PeopleTokens
 from splitroute_api.access.settings import AccessSettings
 from splitroute_schemas import commands
 from splitroute_schemas.events import PayeeAccount
+from splitroute_schemas.policy import Gate
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 
@@ -114,12 +117,40 @@ async def test_a_driver_takes_a_free_order_only_with_an_active_account(api, engi
         )
 
     engine.place("free")
+    engine.apply("free", commands.Accept, status="confirmed")
     refused = await take("d2")
     fields = {"version": 1, "name": "Example", "approved": True, "open": True, "updated_ms": 1}
     engine.script = [commands.Reply(payee=PayeeAccount(kind="driver", id="d3", status="active", **fields))]
 
     assert (refused.outcome[:2], (await take("d3")).data["driver_id"]) == ((403, "bank_details_required"), "d3")
     assert (await api("POST", "orders/free/picked-up", token=api.signed("driver", "d3"))).status == 404
+
+
+async def test_an_order_that_is_not_on_offer_looks_to_a_driver_like_one_that_does_not_exist(api, engine):
+    async def take(order_id, query=""):
+        path, token = f"delivery-man/accept-order{query}", api.signed("driver", "d2")
+        return await api("POST", path, {"order_id": order_id}, token=token)
+
+    engine.place("unanswered")
+    engine.place("unpaid", payment_method="online")
+    engine.place("canceled")
+    engine.apply("canceled", commands.Accept, status="confirmed")
+    engine.apply("canceled", commands.Cancel, by="admin", reason="Asked")
+
+    for order_id in ("unanswered", "unpaid", "canceled"):
+        assert (await take(order_id)).text == (await take("o9")).text.replace("o9", order_id)
+    assert (await take("unanswered", "?dry_run=true")).outcome == (422, "INVALID_FIELD", "dry_run")
+
+
+@pytest.mark.parametrize(("method", "code"), [("cash_on_delivery", ""), ("online", "ORDER_NOT_FOUND")])
+async def test_an_order_that_needs_no_answer_is_on_offer_unless_it_awaits_payment(engine, method, code):
+    engine.place("waived", payment_method=method)
+    driver = commands.Standing(payee_id="d1", version=1, account_id="acc_1", active=True, available=True)
+    take = commands.AssignDriver(
+        caller=commands.Caller(), driver=driver, acting_for="drivers/d1", gate=Gate(enabled=False)
+    )
+
+    assert engine.reply_to("waived", take).code == code
 
 
 async def test_a_vendor_lists_its_own_orders_that_can_be_answered(api, database):
@@ -160,6 +191,37 @@ async def test_erasing_a_customer_leaves_the_others(api, database, order_body):
 
     assert (await api("POST", "admin/customers/leaving/erase", role="admin")).data == {"erased_records": 1}
     assert [row["owner"] for row in await database.fetch("SELECT owner FROM personal_data")] == ["of-staying"]
+
+
+async def test_erasure_reaches_the_contacts_of_an_order_that_was_refused(api, engine, order_body):
+    await api("GET", "restaurants/r1")
+    engine.script = [commands.Reply(code="ORDER_CANCELED", message="Refused")]
+    contacts = {"customer_id": "turned-away", "customer": {"phone": "9000090000"}}
+    assert (await api("PUT", "orders/refused", order_body | contacts)).status == 409
+
+    assert (await api("POST", "admin/customers/turned-away/erase", role="admin")).data == {"erased_records": 1}
+
+
+async def test_a_restaurant_with_commission_and_tds_booked_is_erased_with_its_name(api, engine, database, payee_body):
+    async def found():
+        hits = (await api("POST", "operations/search", {"q": "kitchen"}, role="viewer")).data["payees"]
+        return [hit["name"] for hit in hits]
+
+    await api("PUT", "restaurants/r7", payee_body)
+    key, put = engine.received[-1]
+    engine.apply(key, commands.PutPayee, details=put.details, policy=put.policy)
+    former = engine.reply_to(key, put).payee
+    for account in ("commission", "tds_payable"):
+        await database.execute("INSERT INTO balances VALUES ($1, $2, 0, 0, 500)", account, key)
+    assert await found() == ["Example Kitchen"]
+
+    assert (await api("POST", "admin/restaurants/r7/erase", role="admin")).status == 200
+    await payee_names.catch_up(database, [(key, former)])  # a replica whose directory is behind
+
+    assert (await found(), await database.fetchval("SELECT name FROM payees WHERE key = $1", key)) == ([], "erased")
+    await database.execute("DELETE FROM payees WHERE key = $1", key)
+    await payee_names.catch_up(database, [(key, msgspec.structs.replace(former, name="Rebuilt Kitchen"))])
+    assert await found() == ["Rebuilt Kitchen"]
 
 
 async def test_a_payee_is_erased_only_once_it_is_settled(api, engine, database, payee_body):

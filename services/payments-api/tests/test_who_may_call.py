@@ -122,6 +122,7 @@ TABLE = {
     "POST /operations/attention/{id}/retry": SUPPORT,
     "POST /operations/attention/{id}/assign": SUPPORT,
     "POST /operations/attention/{id}/close": SUPPORT,
+    "POST /operations/attention/{id}/drop": "admin",
     "POST /operations/webhooks/{event_id}/replay": SUPPORT,
     "POST /operations/health-check": SUPPORT,
     "POST /operations/sweeps/sweep-webhooks": SUPPORT,

@@ -1,10 +1,12 @@
 """Says what commands would do, by deciding each on a copy of the state. Only the answer is sent."""
 
+from typing import Any
+
 import msgspec
 
 from splitroute_engine.decide import INPUT_TYPES, Decision, decide
 from splitroute_engine.turn import Answer
-from splitroute_schemas.calls import Call, CallResult, FetchRefunds
+from splitroute_schemas.calls import Call, CallResult, FetchRefunds, ReleaseTransfer
 from splitroute_schemas.codec import Decoder
 from splitroute_schemas.commands import Command, Reply
 from splitroute_schemas.events import PaymentEvent
@@ -33,10 +35,20 @@ def _foresee(key: str, saved: bytes, encoded: bytes, now_ms: int) -> Foreseen:
     except Exception as error:  # looking at an order must never park it
         return Foreseen(code="PREVIEW_FAILED", message=f"the engine failed with {type(error).__name__}")
     reply = next((out.reply for out in outputs if isinstance(out, Answer) and out.caller == command.caller), Reply())
+    order = msgspec.json.decode(reply.data) if reply.data else None
+    calls = [call for call in outputs if isinstance(call, Call)]
     return Foreseen(
         code=reply.code,
         message=reply.message,
-        order=msgspec.json.decode(reply.data) if reply.data else None,
+        order=order,
         events=[msgspec.structs.replace(event, snapshot="") for event in outputs if isinstance(event, PaymentEvent)],
-        calls=[(type(call).__name__, getattr(call, "amount_paise", 0)) for call in outputs if isinstance(call, Call)],
+        calls=[(type(call).__name__, _amount_paise(call, order)) for call in calls],
+        call_payees=[call.recipient.payee_key if hasattr(call, "recipient") else "" for call in calls],
     )
+
+
+def _amount_paise(call: Call, order: dict[str, Any] | None) -> int:
+    if isinstance(call, ReleaseTransfer) and order:  # it names only the transfer
+        released = (each for each in order["transfers"] if each["razorpay_transfer_id"] == call.transfer_id)
+        return sum(each["amount_paise"] - each["reversed_paise"] for each in released)
+    return getattr(call, "amount_paise", 0)

@@ -8,9 +8,9 @@ from splitroute_schemas.codec import encode
 from splitroute_schemas.news import Resume
 
 
-async def send_resume(key: str, drop_first: bool) -> None:
+async def send_resume(key: str, drop_offset: int | None) -> None:
     producer = Producer(Host(), load(KafkaSettings), timeout_s=10)
-    producer.send(Outgoing(topics.INBOX, key.strip().encode(), encode(Resume(drop_first=drop_first))))
+    producer.send(Outgoing(topics.INBOX, key.strip().encode(), encode(Resume(drop_offset=drop_offset))))
     try:
         await producer.acknowledged()
     except NotStored as error:

@@ -199,6 +199,7 @@ groups:
             or label_replace(group by (namespace) (splitroute_ready), "service", "refund-agent", "", "")
             or label_replace(group by (namespace) (splitroute_ready), "service", "notifier", "", "")
             or label_replace(group by (namespace) (splitroute_ready), "service", "ledger", "", "")
+            or group by (namespace, service) (last_over_time(splitroute_ready{service="console"}[1d]))
           )
           unless on (namespace, service) splitroute_ready
         for: 3m

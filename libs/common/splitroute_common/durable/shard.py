@@ -172,16 +172,16 @@ class Shard:
 
     def _resume(self, entry: Entry, resume: Input, now_ms: int) -> Entry:
         try:
-            drop_first = _resumes.decode(resume.value).drop_first
+            drop_offset = _resumes.decode(resume.value).drop_offset
         except UnreadableRecord as error:
             self._report(resume, resume.offset, error)
             return entry
         last, inputs = entry.parked_last, parking.waiting(self._entries, resume.key, entry)
-        if not inputs:
+        if not inputs or drop_offset not in (None, inputs[0].offset):
             return entry
         entry = replace(entry, parked_first=NOTHING_PARKED, parked_last=NOTHING_PARKED)
         for record in inputs:
-            stepped = entry if drop_first and record is inputs[0] else self._step(entry, record, resume.offset)
+            stepped = entry if record.offset == drop_offset else self._step(entry, record, resume.offset)
             if stepped is None:
                 return replace(entry, parked_first=record.offset, parked_last=last)
             entry = stepped

@@ -71,20 +71,21 @@ def lacking(principal: str, rights: Iterable[str]) -> CannotStart:
 
 
 async def require_rights(admin: Admin, principal: str) -> None:
-    """Otherwise a missing right would show only at its first use, or as a reader that never gets anything."""
-    rules = [rule for rule in rules_of(principal, admin.settings.topic_prefix) if rule.pattern == "literal"]
+    """Otherwise a missing right would show only at its first use, or as a reader that never gets anything.
+
+    Groups are not checked: librdkafka can abort the process if a broker goes down while one is being described.
+    """
+    rules = [rule for rule in rules_of(principal, admin.settings.topic_prefix) if rule.resource == "topic"]
     options = {"include_authorized_operations": True, "request_timeout": REQUEST_TIMEOUT_S}
-    names = TopicCollection([rule.name for rule in rules if rule.resource == "topic"])
-    requests = {"topic": admin.describe_topics(names, **options)}
-    if groups := [rule.name for rule in rules if rule.resource == "group"]:
-        requests["group"] = admin.describe_consumer_groups(groups, **options)
+    names = TopicCollection([rule.name for rule in rules])
+    requests = admin.describe_topics(names, **options)
     missing = []
     for rule in rules:
         try:
-            answer = await asyncio.wrap_future(requests[rule.resource][rule.name])
+            answer = await asyncio.wrap_future(requests[rule.name])
         except KafkaException as error:
             if not is_denial(error):
-                continue  # such as a group that has never had a member
+                continue
             allowed = set()
         else:
             if answer.authorized_operations is None:

@@ -43,6 +43,7 @@ PERMISSIONS: dict[str, tuple[Role, ...]] = {
     "pans:read": ("finance", "admin"),
     "audit:read": ("finance", "admin"),
     "lanes:pause": ("admin",),
+    "inputs:drop": ("admin",),
     "secrets:write": ("admin",),
     "keys:manage": ("admin",),
     "staff:manage": ("admin",),

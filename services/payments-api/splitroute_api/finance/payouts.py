@@ -46,11 +46,6 @@ LIMIT $4
 """
 
 
-class _Start(msgspec.Struct, array_like=True, forbid_unknown_fields=True):
-    created_us: paging.CursorTime
-    id: paging.CursorKey
-
-
 class _PreviewBody(Body):
     method: str
     minimum_paise: TotalPaise = LEAST_PAISE
@@ -110,13 +105,10 @@ class PayoutRoutes:
         return success(to_json(shown), 202 if run.stage == "checking" else 200)
 
     async def newest(self, call: Call) -> bytes:
-        limit = min(paging.page_limit(call.request), RUNS_A_PAGE_MAX)
-        start = paging.page_start(call.request, _Start) or _Start(10**17, "")
-        created_at, database = paging.from_cursor_time(start.created_us), self.runs.database
-        rows, cursor = await database.fetch(_NEWEST, METHODS, created_at, start.id, limit + 1), None
-        if len(rows) > limit:
-            following = rows.pop()
-            cursor = paging.cursor_for(_Start(paging.to_cursor_time(following["created_at"]), following["id"]))
+        page, database = paging.time_page(call.request), self.runs.database
+        page = page._replace(limit=min(page.limit, RUNS_A_PAGE_MAX))
+        rows = await database.fetch(_NEWEST, METHODS, page.at, page.tie, page.limit + 1)
+        cursor = page.cut(rows, "created_at", "id")
         shown = [await run_pages.summary(database, msgspec.convert(dict(row), Run)) for row in rows]
         return to_json({"runs": shown, "next_cursor": cursor})
 

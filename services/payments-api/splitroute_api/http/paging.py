@@ -3,8 +3,9 @@
 import base64
 import re
 from datetime import UTC, datetime, timedelta
-from typing import Annotated, TypeVar
+from typing import Annotated, Any, NamedTuple, TypeVar
 
+import asyncpg
 import msgspec
 from aiohttp import web
 
@@ -19,6 +20,11 @@ PAGE_ROWS_MAX = 1000
 CursorKey = Annotated[str, msgspec.Meta(pattern=r"^[^\x00]*$")]
 CursorTime = Annotated[int, msgspec.Meta(ge=0, le=10**17)]
 
+_STARTS: dict[type, Any] = {
+    str: tuple[CursorTime, CursorKey],
+    int: tuple[CursorTime, CursorTime],
+    bytes: tuple[CursorTime, bytes],
+}
 _EPOCH = datetime.fromtimestamp(0, UTC)
 _MICROSECOND = timedelta(microseconds=1)
 
@@ -49,6 +55,32 @@ def to_cursor_time(moment: datetime) -> int:
 
 def from_cursor_time(microseconds: int) -> datetime:
     return _EPOCH + microseconds * _MICROSECOND
+
+
+class TimePage(NamedTuple):
+    """Up to `limit` rows from the time `at`. Among rows of one moment, it starts at the value `tie`."""
+
+    limit: int
+    at: datetime
+    tie: Any
+
+    def cut(self, rows: list[asyncpg.Record], time_column: str, tie_column: str) -> str | None:
+        """Of `limit` + 1 rows, removes the last, and gives the cursor of the page that starts with it."""
+        if len(rows) <= self.limit:
+            return None
+        following = rows.pop()
+        return time_cursor(following[time_column], following[tie_column])
+
+
+def time_page(request: web.Request, first_tie: str | int | bytes = "", *, newest_first: bool = True) -> TimePage:
+    """`first_tie` is for the first page, and has the type that a cursor's must have."""
+    limit = page_limit(request)
+    at_us, tie = page_start(request, _STARTS[type(first_tie)]) or (10**17 if newest_first else 0, first_tie)
+    return TimePage(limit, from_cursor_time(at_us), tie)
+
+
+def time_cursor(at: datetime, tie: object) -> str:
+    return cursor_for((to_cursor_time(at), tie))
 
 
 def filters_of(request: web.Request, columns: tuple[str, ...], first_parameter: int) -> tuple[str, list[str]]:

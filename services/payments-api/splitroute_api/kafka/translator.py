@@ -99,6 +99,6 @@ def refused(command_id: str, order_id: str, refusal: Refusal) -> Outgoing:
     return Outgoing(topics.COMMAND_RESULTS, result.order_id.encode(), encode(result))
 
 
-async def _refuse_contacts(_order_id: str, _contacts: Contacts) -> str:
+async def _refuse_contacts(_order_id: str, _contacts: Contacts, _customer_id: str) -> str:
     message = "A customer's contacts must not travel on a topic: leave them out, or place the order over HTTP"
     raise Refusal(422, "CONTACTS_NOT_ALLOWED", message, "customer")

@@ -1,16 +1,22 @@
 """Reads the attention queue, which the ledger fills and, where it can, empties."""
 
+import re
 from datetime import UTC, datetime
-from typing import Any
+from typing import Annotated, Any
 
 import asyncpg
+import msgspec
 
 from splitroute_api.operations.kinds import kind_of
 from splitroute_api.operations.parameters import shown
 from splitroute_api.operations.sentences import title
+from splitroute_api.refusal import Refusal
 from splitroute_common.database import Database
 from splitroute_schemas.events import is_payee_key, key_field
 
+Offset = Annotated[int, msgspec.Meta(ge=0, le=2**63 - 1)]
+
+_PARKED_AT = re.compile(r"partition \d+, offset (\d+):")
 _OPEN_FOR_KEY = "SELECT * FROM attention WHERE key = $1 AND closed_at IS NULL ORDER BY opened_at, id LIMIT 100"
 _COUNTS = "SELECT name, count(*), min(opened_at) AS oldest_at FROM attention WHERE closed_at IS NULL GROUP BY name"
 
@@ -37,7 +43,19 @@ def item_of(row: asyncpg.Record) -> dict[str, Any]:
         "owner": row["assignee"] or kind.team,
         "next_step": kind.next_step,
         "can_retry": kind.retry is not None and row["closed_at"] is None,
+        "can_close": not kind.closes_itself and row["closed_at"] is None,
+        "parked_offset": int(at[1]) if name == "input_parked" and (at := _PARKED_AT.search(row["message"])) else None,
     }
+
+
+def parked_among(items: list[dict[str, Any]]) -> dict[str, Any] | None:
+    return next((item for item in items if item["kind"] == "input_parked"), None)
+
+
+def require_parked_at(item: dict[str, Any], offset: int) -> None:
+    """The engine has the last word, and would ignore the request without saying why."""
+    if item["parked_offset"] != offset:
+        raise Refusal(409, "NOT_PARKED", f"The item is not about an input that is parked at offset {offset}")
 
 
 def _named(name: str) -> dict[str, Any]:

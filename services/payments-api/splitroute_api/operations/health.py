@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
+from splitroute_api.access.audit import Audit
 from splitroute_api.access.rules import staff
 from splitroute_api.bodies.decoding import NO_FIELDS
 from splitroute_api.http.answers import timestamp, to_json
@@ -81,6 +82,7 @@ class Health:
     lanes: Lanes
     live: LiveEditor
     outbox: Outbox
+    audit: Audit
 
     def add_to(self, router: Router) -> None:
         router.add("GET", "/operations/health", self.look, staff("operations:read"))
@@ -91,7 +93,9 @@ class Health:
 
     async def check_by_hand(self, call: Call) -> bytes:
         await call.body(NO_FIELDS)
-        return to_json(await self.check(-now_ms(), _thresholds(call)))
+        limits = _thresholds(call)
+        await self.audit.record(call, "health.check", "health", after=limits._asdict())
+        return to_json(await self.check(-now_ms(), limits))
 
     async def run(self, every_s: int) -> None:
         while True:

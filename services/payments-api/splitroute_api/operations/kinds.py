@@ -7,12 +7,16 @@ Retry = Literal["refund", "work", "resume", "replay"]
 
 
 class Kind(NamedTuple):
-    """`lane` is the lane whose failure it counts as. `retry` is how it can be tried again."""
+    """`lane` is the lane whose failure it counts as. `retry` is how it can be tried again.
+
+    `closes_itself` forbids closing it by hand: somebody waits for money, and nothing else would show it.
+    """
 
     team: Team
     next_step: str
     lane: str = ""
     retry: Retry | None = None
+    closes_itself: bool = False
 
 
 OTHER = Kind("operations", "Read the message, deal with it, and close this item with a note")
@@ -26,11 +30,13 @@ _ACCOUNT = Kind("support", "Correct the payee's details, or retry its onboarding
 _PASSED_OVER = Kind("operations", "A record was passed over or disagrees. The message says where it is", "ledger")
 
 KINDS = {
-    "refund_failed": Kind("support", _REFUND, "refunds", "refund"),
-    "refund_blocked_low_balance": Kind("finance", "Add funds at Razorpay, and retry the refund", "refunds", "refund"),
+    "refund_failed": Kind("support", _REFUND, "refunds", "refund", closes_itself=True),
+    "refund_blocked_low_balance": Kind(
+        "finance", "Add funds at Razorpay, and retry the refund", "refunds", "refund", closes_itself=True
+    ),
     "possible_double_refund": Kind("finance", "Recover the money from the customer"),
     "transfer_reversal_failed": Kind("finance", _HOURLY, "refunds", "work"),
-    "transfer_release_job_permanently_failed": Kind("finance", _HOURLY, "gateway", "work"),
+    "transfer_release_job_permanently_failed": Kind("finance", _HOURLY, "gateway", "work", closes_itself=True),
     "transfer_failed": Kind("finance", _PAYABLE, "gateway", "work"),
     "driver_transfer_blocked_no_account": Kind("finance", _PAYABLE),
     "share_became_payable": Kind("finance", _PAYABLE),
@@ -62,7 +68,11 @@ KINDS = {
     "gateway_outage": Kind("operations", "Check the keys and Razorpay's status. Calls resume by themselves", "gateway"),
     "gateway_call_failing": Kind("operations", "Check the error and Razorpay's status, and retry", "gateway", "work"),
     "input_parked": Kind(
-        "operations", "Fix the fault, and resume. Drop only an unreadable input", "webhooks", "resume"
+        "operations",
+        "Fix the fault, and resume. Drop only an unreadable input",
+        "webhooks",
+        "resume",
+        closes_itself=True,
     ),
     "input_set_aside": _PASSED_OVER._replace(lane="gateway"),
     "webhook_unreadable": Kind("operations", "Upgrade to a release that reads it, and replay it", "webhooks", "replay"),

@@ -42,7 +42,7 @@ def payee_line(row: asyncpg.Record) -> dict[str, Any]:
     label, colour, readiness = _STANDINGS.get(row["status"], (row["status"], "grey", "ready"))
     if readiness != "active" and not row["approved"]:
         readiness = "not_approved"
-    return {name: None if value == "" else value for name, value in shown(row).items()} | {
+    return {name: None if value == "" else value for name, value in shown(row).items() if name != "name_version"} | {
         "badge": {"label": label, "colour": colour},
         "readiness": readiness,
         "can_retry": readiness in ("ready", "needs_correction"),

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Iterable, Iterator
-from itertools import product
+from itertools import product, zip_longest
 from typing import Any, NamedTuple, get_args
 from urllib.parse import quote
 
@@ -116,15 +116,14 @@ ACTIONS = (
 )
 
 
-def for_parked(key: str, who: Principal) -> list[dict[str, Any]]:
+def for_parked(key: str, who: Principal, parked_offset: int | None) -> list[dict[str, Any]]:
     """Any other command would only be parked too."""
-    previews = {
-        False: "The parked inputs are applied in order",
-        True: "The first parked input is dropped for good, and the rest are applied in order",
-    }
+    previews: dict[int | None, str] = {None: "The parked inputs are applied in order"}
+    if parked_offset is not None and "inputs:drop" in who.grants:
+        previews[parked_offset] = "The input that failed is dropped for good, and the rest are applied in order"
     choices = [
-        {"body": {"key": key, "drop_first": drop}, "preview": {"sentences": [sentence], "postings": [], "order": None}}
-        for drop, sentence in previews.items()
+        {"body": {"key": key, "drop_offset": drop}, "preview": {"sentences": [said], "postings": [], "order": None}}
+        for drop, said in previews.items()
     ]
     offer = _offer("resume", "Resume", "/operations/resume", (), choices)
     return [offer] if "operations:write" in who.grants else []
@@ -163,7 +162,8 @@ def _offer(name: str, label: str, path: str, asks: tuple[str, ...], choices: lis
 
 def _preview(foreseen: Foreseen) -> dict[str, Any]:
     said = [sentences.of_foreseen(event.name, event.amount_paise, event.details) for event in foreseen.events]
-    for name, amount_paise in foreseen.calls:
-        said.append(sentences.of_intended_call(name) + (f" ({rupees(amount_paise)})" if amount_paise else ""))
+    for (name, amount_paise), payee in zip_longest(foreseen.calls, foreseen.call_payees):
+        about = " to ".join(filter(None, (rupees(amount_paise) if amount_paise else "", payee)))
+        said.append(sentences.of_intended_call(name) + (f" ({about})" if about else ""))
     postings = [posting for event in foreseen.events for posting in event.postings]
     return {"sentences": said, "postings": postings, "order": foreseen.order}

@@ -19,6 +19,7 @@ from splitroute_api.http.router import Router
 from splitroute_api.live import LiveEditor
 from splitroute_api.operations import attention, listings, money_offers, offers, timeline
 from splitroute_api.operations.parameters import shown, words
+from splitroute_api.operations.refund_retry import waiting_manual_refund
 from splitroute_api.operations.remedies import Remedies
 from splitroute_api.refusal import Refusal, invalid
 from splitroute_common.database import Database
@@ -34,14 +35,9 @@ ORDER BY placed_at DESC, key DESC LIMIT $4
 """
 
 
-class _Start(msgspec.Struct, array_like=True, forbid_unknown_fields=True):
-    placed_us: paging.CursorTime
-    key: paging.CursorKey
-
-
 class _Resume(Body):
     key: fields.Id
-    drop_first: bool = False
+    drop_offset: attention.Offset | None = None
 
 
 RESUME = msgspec.json.Decoder(_Resume)
@@ -67,13 +63,9 @@ class OrderPages:
         if len(owners) > 1:
             raise invalid(list(owners)[1], f"cannot be given together with {next(iter(owners))}")
         condition, owner = next(((f"{name} = $1", owner) for name, owner in owners.items()), ("$1 = ''", ""))
-        limit, start = paging.page_limit(call.request), paging.page_start(call.request, _Start) or _Start(10**17, "")
-        placed_at = paging.from_cursor_time(start.placed_us)
-        rows = await self.database.fetch(_NEWEST.format(condition), owner, placed_at, start.key, limit + 1)
-        cursor = None
-        if len(rows) > limit:
-            following = rows.pop()
-            cursor = paging.cursor_for(_Start(paging.to_cursor_time(following["placed_at"]), following["id"]))
+        page = paging.time_page(call.request)
+        rows = await self.database.fetch(_NEWEST.format(condition), owner, page.at, page.tie, page.limit + 1)
+        cursor = page.cut(rows, "placed_at", "id")
         return to_json({"orders": [shown(row) for row in rows], "next_cursor": cursor})
 
     async def page(self, call: Call) -> bytes:
@@ -82,17 +74,18 @@ class OrderPages:
             self.database.fetch("SELECT snapshot FROM snapshots WHERE key = $1", key),
             attention.open_for(self.database, key),
         )
-        is_parked = any(item["kind"] == "input_parked" for item in items)
-        if not snapshots and is_parked:
+        parked = attention.parked_among(items)
+        if not snapshots and parked:
             raise Refusal(409, "ORDER_PARKED", "The order's first input is parked: resume it from the attention queue")
         order = msgspec.json.decode(snapshots[0][0] if snapshots else await self._ask_for(key))
         payee_keys = [payee_key("restaurant", order["restaurant_id"]), payee_key("driver", order["driver_id"] or "")]
-        history, payees, actions = await asyncio.gather(
+        history, postings, payees, actions = await asyncio.gather(
             timeline.read(self.database, key),
+            timeline.postings_of(self.database, key),
             listings.payees_by_key(self.database, payee_keys),
-            self._actions(call, order, is_parked=is_parked),
+            self._actions(call, order, parked),
         )
-        return to_json({"order": order, "payees": payees, "attention": items} | actions | history)
+        return to_json({"order": order, "payees": payees, "attention": items, "postings": postings} | actions | history)
 
     async def retry_now(self, call: Call) -> bytes:
         key = call.order_id()
@@ -103,22 +96,30 @@ class OrderPages:
     async def resume(self, call: Call) -> bytes:
         body = await call.body(RESUME)
         call.key = fields.label(body.key, "key", KEY_CHARACTERS_MAX)
-        if not any(item["kind"] == "input_parked" for item in await attention.open_for(self.database, call.key)):
+        if body.drop_offset is not None and "inputs:drop" not in call.principal.grants:
+            raise Refusal(403, "FORBIDDEN", "Dropping an input needs the permission inputs:drop", "drop_offset")
+        if not (parked := attention.parked_among(await attention.open_for(self.database, call.key))):
             raise Refusal(409, "NOT_PARKED", "The attention queue has no parked input for this key", "key")
-        await self.audit.record(call, "inputs.resume", call.key, after={"drop_first": body.drop_first})
-        await self.remedies.resume(call.key, drop_first=body.drop_first)
+        if body.drop_offset is not None:
+            attention.require_parked_at(parked, body.drop_offset)
+        await self.audit.record(call, "inputs.resume", call.key, after={"drop_offset": body.drop_offset})
+        await self.remedies.resume(call.key, body.drop_offset)
         return to_json({"key": call.key})
 
     async def _ask_for(self, key: str) -> bytes:
         """The ledger is a moment behind the engine."""
         return accepted(await self.engine.ask(key, Describe(caller=self.engine.caller()))).data
 
-    async def _actions(self, call: Call, order: offers.Order, *, is_parked: bool) -> dict[str, Any]:
-        if is_parked:
-            return {"actions": offers.for_parked(call.key, call.principal), "actions_are_known": True}
+    async def _actions(self, call: Call, order: offers.Order, parked: dict[str, Any] | None) -> dict[str, Any]:
+        if parked:
+            resume = offers.for_parked(call.key, call.principal, parked["parked_offset"])
+            return {"actions": resume, "actions_are_known": True}
         try:
             more = money_offers.for_order(order, self.limit_paise(call.principal.role))
             actions = await offers.for_order(self.engine, order, call.principal, self.live.confirmation(), more)
         except Refusal:  # the page is most needed when the engine is away
             return {"actions": [], "actions_are_known": False}
+        retries = [action for action in actions if action["name"] == "retry_refund"]
+        if retries and await waiting_manual_refund(self.database, call.key):
+            actions.remove(retries[0])
         return {"actions": actions, "actions_are_known": True}

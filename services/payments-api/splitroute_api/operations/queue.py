@@ -1,4 +1,4 @@
-"""The attention queue's routes: list, assign, close and retry."""
+"""The attention queue's routes: list, assign, close, retry and drop."""
 
 import asyncio
 from collections import Counter
@@ -41,11 +41,6 @@ UPDATE attention SET closed_at = now(), closed_by = $2, note = $3 WHERE id = $1 
 """
 
 
-class _Start(msgspec.Struct, array_like=True, forbid_unknown_fields=True):
-    place_us: paging.CursorTime
-    id: paging.CursorTime
-
-
 class _Assignment(Body):
     assignee: str | None
 
@@ -54,6 +49,11 @@ class _Closing(Body):
     note: str
 
 
+class _Dropping(Body):
+    offset: attention.Offset
+
+
+DROPPING = msgspec.json.Decoder(_Dropping)
 ASSIGNMENT = msgspec.json.Decoder(_Assignment)
 CLOSING = msgspec.json.Decoder(_Closing)
 
@@ -71,6 +71,7 @@ class QueueRoutes:
         router.add("POST", "/operations/attention/{id}/retry", self.retry, write)
         router.add("POST", "/operations/attention/{id}/assign", self.assign, write)
         router.add("POST", "/operations/attention/{id}/close", self.close, write)
+        router.add("POST", "/operations/attention/{id}/drop", self.drop, staff("inputs:drop"))
 
     async def listing(self, call: Call) -> bytes:
         limit, closed = paging.page_limit(call.request), is_set(call, "closed")
@@ -94,6 +95,8 @@ class QueueRoutes:
         item, note = await self._open_item(call), fields.reason((await call.body(CLOSING)).note, "note")
         if item["name"] == "input_parked":  # nothing else would show that the order stands still
             raise Refusal(409, "STILL_PARKED", "Parked inputs must be resumed, and this item then closes by itself")
+        if kind_of(item["name"]).closes_itself:
+            raise Refusal(409, "MONEY_STILL_OWED", "Money is still owed. This item closes by itself once it is paid")
         await self._record(call, "close", item, note=note)
         return await self._change(_CLOSE, item, call.principal.id, note)
 
@@ -105,6 +108,13 @@ class QueueRoutes:
         await self._record(call, "retry", item)
         await self.remedies.retry(item, call.principal.id)
         return to_json({"id": item["id"], "outcome": "retried"})
+
+    async def drop(self, call: Call) -> bytes:
+        item, offset = await self._open_item(call), (await call.body(DROPPING)).offset
+        attention.require_parked_at(attention.item_of(item), offset)
+        await self._record(call, "drop", item, offset=offset)
+        await self.remedies.resume(item["key"], offset)
+        return to_json({"id": item["id"], "offset": offset})
 
     async def retry_all(self, call: Call) -> bytes:
         await call.body(NO_FIELDS)
@@ -130,7 +140,7 @@ class QueueRoutes:
     async def _page(
         self, call: Call, limit: int, *, closed: bool, retryable: bool
     ) -> tuple[list[asyncpg.Record], str | None]:
-        start = paging.page_start(call.request, _Start) or _Start(10**17 if closed else 0, 0)
+        page = paging.time_page(call.request, 0, newest_first=closed)._replace(limit=limit)
         kind, team = words(call, "kind").lower(), one_of(call, "team", get_args(Team))
         names = [kind] if kind else None
         if retryable or team not in (None, OTHER.team):  # so a kind that is not listed cannot be meant
@@ -139,13 +149,9 @@ class QueueRoutes:
         left_out = [
             name for name, known in KINDS.items() if (retryable and not known.retry) or team not in (None, known.team)
         ]
-        place, assignee = paging.from_cursor_time(start.place_us), words(call, "assignee").lower()
-        statement = _CLOSED if closed else _OPEN
-        rows = await self.database.fetch(statement, place, start.id, limit + 1, names, left_out, assignee)
-        if len(rows) <= limit:
-            return rows, None
-        following = rows.pop()
-        return rows, paging.cursor_for(_Start(paging.to_cursor_time(following["place"]), following["id"]))
+        statement, assignee = _CLOSED if closed else _OPEN, words(call, "assignee").lower()
+        rows = await self.database.fetch(statement, page.at, page.tie, limit + 1, names, left_out, assignee)
+        return rows, page.cut(rows, "place", "id")
 
     async def _open_item(self, call: Call) -> asyncpg.Record:
         typed = call.request.match_info["id"]

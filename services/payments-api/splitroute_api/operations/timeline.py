@@ -39,8 +39,8 @@ _PLACES = {"audit": 0, "command": 1, "webhook": 1, "timer": 1, "event": 2, "call
 
 
 async def read(database: Database, key: str) -> dict[str, Any]:
-    events, activity, audit, postings = await asyncio.gather(
-        *(database.fetch(statement, key) for statement in (_EVENTS, _ACTIVITY, _AUDIT, _POSTINGS))
+    events, activity, audit = await asyncio.gather(
+        *(database.fetch(statement, key) for statement in (_EVENTS, _ACTIVITY, _AUDIT))
     )
     lines = []
     for sequence, name, at, amount_paise, reference, alert, details in sorted(events, key=lambda row: row[0]):
@@ -53,8 +53,12 @@ async def read(database: Database, key: str) -> dict[str, Any]:
     return {
         "timeline": sorted(lines, key=lambda line: (line["at"], _PLACES[line["kind"]])),
         "timeline_is_cut": any(len(rows) >= 2 * END_ROWS_MAX for rows in (events, activity, audit)),
-        "postings": [shown(row) for row in postings],
     }
+
+
+async def postings_of(database: Database, order_id: str) -> list[dict[str, Any]]:
+    """Not for a payee, whose postings grow without end and are read a page at a time."""
+    return [shown(row) for row in await database.fetch(_POSTINGS, order_id)]
 
 
 def stored_activity(entries_json: bytes | str) -> list[Activity]:

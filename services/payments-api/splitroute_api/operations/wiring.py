@@ -45,10 +45,10 @@ def add_operations(
     settings = load(OperationsSettings)
     keyring, audit, outbox = Keyring(settings), Audit(database), Outbox(host, settings, watch)
     personal, replays = PersonalData(database, keyring), Replays(settings, database, keyring, outbox, audit)
-    remedies = Remedies(engine, live, outbox, replays)
+    remedies = Remedies(engine, live, outbox, replays, database)
     sweeps = Sweeps(host, database, audit, remedies)
     lanes = Lanes(database, Backlogs(settings), live, audit, sweeps)
-    health = Health(database, lanes, live, outbox)
+    health = Health(database, lanes, live, outbox, audit)
     for routes in (
         SearchRoutes(database, personal),
         OrderPages(database, engine, live, audit, remedies, load(ApiSettings).refund_limit_paise),

@@ -35,11 +35,6 @@ WHERE settlement_id = $1 AND transfer_id >= $2 ORDER BY transfer_id LIMIT $3
 """
 
 
-class _Start(msgspec.Struct, array_like=True, forbid_unknown_fields=True):
-    created_us: paging.CursorTime
-    id: paging.CursorKey
-
-
 class _RowStart(msgspec.Struct, array_like=True, forbid_unknown_fields=True):
     entity_id: paging.CursorKey
 
@@ -54,16 +49,10 @@ class SettlementRoutes:
 
     async def newest(self, call: Call) -> bytes:
         """The platform's own, unless a payee or a UTR is named."""
-        limit, start = paging.page_limit(call.request), paging.page_start(call.request, _Start) or _Start(10**17, "")
-        payee, utr = words(call, "payee"), words(call, "utr").replace(" ", "")
-        account_id, before = await self._account_of(payee) if payee else "", paging.from_cursor_time(start.created_us)
-        rows = await self.database.fetch(
-            _WITH_UTR if utr else _OF_ACCOUNT, account_id, utr, before, start.id, limit + 1
-        )
-        cursor = None
-        if len(rows) > limit:
-            following = rows.pop()
-            cursor = paging.cursor_for(_Start(paging.to_cursor_time(following["created_at"]), following["id"]))
+        page, payee, utr = paging.time_page(call.request), words(call, "payee"), words(call, "utr").replace(" ", "")
+        account_id, statement = await self._account_of(payee) if payee else "", _WITH_UTR if utr else _OF_ACCOUNT
+        rows = await self.database.fetch(statement, account_id, utr, page.at, page.tie, page.limit + 1)
+        cursor = page.cut(rows, "created_at", "id")
         return to_json({"settlements": [shown_row(dict(row)) for row in rows], "next_cursor": cursor})
 
     async def one(self, call: Call) -> bytes:

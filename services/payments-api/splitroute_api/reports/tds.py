@@ -17,7 +17,8 @@ _OF_A_SALE = ("platform_fees", "tax_to_remit", "platform_discounts", "gst_on_del
 _STATUSES = ("given", "none", "erased")
 
 _BY_RESTAURANT = f"""{PERIOD}
-SELECT sums.*, shown->>'name', sealed.reference, sealed.sealed
+SELECT sums.*, coalesce((SELECT name FROM payees WHERE key = 'restaurants/' || restaurant_id), ''),
+    sealed.reference, sealed.sealed
 FROM (
     SELECT CASE WHEN is_order THEN shown->>'restaurant_id' ELSE split_part(key, '/', 2) END AS restaurant_id,
         array_remove(array_agg(DISTINCT (shown#>>'{{rates,tds_ppm}}')::int), NULL) AS rates_ppm,

@@ -13,9 +13,11 @@ from splitroute_api.bodies.decoding import NO_FIELDS
 from splitroute_api.engine import Engine, accepted
 from splitroute_api.http.call import Call
 from splitroute_api.http.router import Router
+from splitroute_api.operations.refund_retry import MANUAL_REFUND, retry_refund
 from splitroute_api.refusal import Refusal
+from splitroute_common.database import Database
 from splitroute_common.rupees import rupees
-from splitroute_schemas.commands import Describe, MarkManuallyRefunded, RetryRefund
+from splitroute_schemas.commands import Describe, MarkManuallyRefunded
 
 
 class ManualRefund(msgspec.Struct, kw_only=True):
@@ -29,12 +31,13 @@ class ManualRefund(msgspec.Struct, kw_only=True):
 
 
 class AdminRoutes:
-    def __init__(self, engine: Engine, approvals: Approvals, audit: Audit) -> None:
+    def __init__(self, engine: Engine, approvals: Approvals, audit: Audit, database: Database) -> None:
         self._engine = engine
         self._approvals = approvals
         self._audit = audit
+        self._database = database
         self._manual_refund = approvals.register(
-            Kind("manual-refund", "refunds:approve", ManualRefund, ManualRefund.summary, self._mark_refunded)
+            Kind(MANUAL_REFUND, "refunds:approve", ManualRefund, ManualRefund.summary, self._mark_refunded)
         )
 
     def add_to(self, router: Router) -> None:
@@ -45,8 +48,7 @@ class AdminRoutes:
     async def retry_refund(self, call: Call) -> bytes:
         order_id, _ = call.order_id(), await call.body(NO_FIELDS)
         await self._audit.record_order(call, "refund.retry", order_id, {"payment_status": "refund_pending"})
-        command = RetryRefund(caller=self._engine.caller(), admin=call.principal.id)
-        return accepted(await self._engine.ask(order_id, command)).data
+        return await retry_refund(self._engine, self._database, order_id, call.principal.id)
 
     async def close_undelivered(self, call: Call) -> bytes:
         order_id, body = call.order_id(), await call.body(admin.UNDELIVERED)

@@ -51,7 +51,7 @@ class AdoptionRoutes:
             driver=await self.payees.standing("driver", driver_id, deadline) if driver_id else None,
         )
         if contacts is not None:
-            terms.contacts_ref = await self.personal.save(order_id, contacts)
+            terms.contacts_ref = await self.personal.save(order_id, contacts, terms.customer_id)
         await self._claim(gateway_id, order_id)
         reply = await self.engine.ask(order_id, command, deadline)
         if reply.code:  # after silence the claim stays, since the order may have been adopted

@@ -25,11 +25,6 @@ STATUSES = ("pending", "approved", "done", "failed", "declined", "expired")
 _FILTERS = ("status", "kind", "subject")
 
 
-class _Start(msgspec.Struct, array_like=True, forbid_unknown_fields=True):
-    requested_us: paging.CursorTime
-    id: paging.CursorKey
-
-
 @dataclass(frozen=True)
 class ApprovalRoutes:
     approvals: Approvals
@@ -46,17 +41,15 @@ class ApprovalRoutes:
         request = call.request
         if request.query.get("status", "") not in ("", *STATUSES):
             raise invalid("status", f"must be one of {', '.join(STATUSES)}")
-        limit, cursor = paging.page_limit(request), paging.page_start(request, _Start) or _Start(10**17, "")
-        start = paging.from_cursor_time(cursor.requested_us), cursor.id
+        limit, at, tie = paging.time_page(request)
+        start = at, tie
         found = await self.approvals.store.page(limit + 1, start, *paging.filters_of(request, _FILTERS, 4))
         for bank in (requested.approval for requested in await self.banks.waiting()):
             matches = all(request.query.get(name, "").strip() in ("", getattr(bank, name)) for name in _FILTERS)
             if matches and _place(bank) <= start:
                 found.append(bank)
         found.sort(key=_place, reverse=True)
-        following = None
-        if len(found) > limit:
-            following = paging.cursor_for(_Start(paging.to_cursor_time(found[limit].requested_at), found[limit].id))
+        following = paging.time_cursor(*_place(found[limit])) if len(found) > limit else None
         shown = [await self._shown(call, approval) for approval in found[:limit]]
         return to_json({"approvals": shown, "next_cursor": following})
 

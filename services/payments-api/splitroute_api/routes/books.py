@@ -9,12 +9,10 @@ from splitroute_api.http.answers import timestamp, to_json
 from splitroute_api.http.call import Call
 from splitroute_api.http.paging import (
     CursorKey,
-    CursorTime,
     cursor_for,
-    from_cursor_time,
     page_limit,
     page_start,
-    to_cursor_time,
+    time_page,
 )
 from splitroute_api.http.router import Router
 from splitroute_common.database import Database
@@ -24,11 +22,6 @@ ACCOUNT_CHARACTERS_MAX = 200
 
 class _PartyStart(msgspec.Struct, array_like=True, forbid_unknown_fields=True):
     party: CursorKey
-
-
-class _AlertStart(msgspec.Struct, array_like=True, forbid_unknown_fields=True):
-    at_us: CursorTime
-    id: CursorKey
 
 
 class BookRoutes:
@@ -55,14 +48,7 @@ class BookRoutes:
         return to_json({"account": account, "parties": [dict(row) for row in rows], "next_cursor": cursor})
 
     async def alerts(self, call: Call) -> bytes:
-        limit, start = page_limit(call.request), page_start(call.request, _AlertStart)
-        if start is None:
-            rows = await self._database.fetch(queries.NEWEST_ALERTS, limit + 1)
-        else:
-            at = from_cursor_time(start.at_us)
-            rows = await self._database.fetch(queries.ALERTS_FROM, limit + 1, at, start.id)
-        cursor = None
-        if len(rows) > limit:
-            following = rows.pop()
-            cursor = cursor_for(_AlertStart(to_cursor_time(following["at"]), following["id"]))
+        page = time_page(call.request)
+        rows = await self._database.fetch(queries.ALERTS_FROM, page.limit + 1, page.at, page.tie)
+        cursor = page.cut(rows, "at", "id")
         return to_json({"alerts": [dict(row) | {"at": timestamp(row["at"])} for row in rows], "next_cursor": cursor})

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import get_args
 
+from splitroute_api import payee_names
 from splitroute_api.access.audit import Audit
 from splitroute_api.access.rules import staff
 from splitroute_api.bodies import fields
@@ -25,7 +26,8 @@ ERASED = "erased"
 TIMEOUT_S = 20
 
 _ERASE_CUSTOMER = """
-DELETE FROM personal_data WHERE owner IN (SELECT key FROM orders WHERE customer_id = $1) RETURNING reference
+DELETE FROM personal_data
+WHERE customer_id = $1 OR owner = ANY(ARRAY(SELECT key FROM orders WHERE customer_id = $1)) RETURNING reference
 """
 
 # Commission and tax are also kept by restaurant, and never return to zero.
@@ -76,7 +78,7 @@ class ErasureRoutes:
             problem="the payee's details were erased",
         )
         put = PutPayee(caller=self.engine.caller(), details=details, policy=self.policy, requested_by=call.principal.id)
-        self.payees.learn(await self.engine.ask(key, put))
+        await payee_names.store(self.database, self.payees.learn(await self.engine.ask(key, put)))
         erased = await self.database.fetch("DELETE FROM personal_data WHERE owner = $1 RETURNING reference", key)
         return to_json({"erased_records": len(erased)})
 

@@ -79,6 +79,8 @@ class OrderRoutes:
 
     async def take(self, call: Call) -> bytes:
         call.key = fields.identifier((await call.body(milestones.TAKE)).order_id, "order_id")
+        if dry_run.is_dry_run(call):  # it would show an order that is not the driver's, and leave no trace
+            raise invalid("dry_run", "is not for this route")
         return await self._decide(call, "assign-driver", call.key, to_json({"driver_id": call.principal.id}))
 
     async def confirm_wallet_credit(self, call: Call) -> bytes:

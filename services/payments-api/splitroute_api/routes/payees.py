@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from functools import partial
 from typing import get_args
 
+from splitroute_api import payee_names
 from splitroute_api.access.audit import Audit
 from splitroute_api.access.rules import Person, key_or_staff, staff
 from splitroute_api.approvals.bank_changes import BankChanges
@@ -61,7 +62,9 @@ class PayeeRoutes:
         key, requested_by = call.key, call.principal.id
         await self.personal.save(key, profile)  # first, so that the command's reference always leads somewhere
         command = PutPayee(caller=self.engine.caller(), details=details, policy=self.policy, requested_by=requested_by)
-        return _shown(self.payees.learn(await self.engine.ask(key, command)))
+        payee = self.payees.learn(await self.engine.ask(key, command))
+        await payee_names.store(self.database, payee)
+        return _shown(payee)
 
     async def get(self, kind: PayeeKind, call: Call) -> bytes:
         """The balance is the ledger's, and null while that is away."""

@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass
 
-import msgspec
-
 from splitroute_api.access.parties import read_order, view_for
 from splitroute_api.access.rules import Access
 from splitroute_api.http import paging
@@ -25,11 +23,6 @@ WHERE (placed_at, key) >= ($3, $4) ORDER BY placed_at, key LIMIT $1
 """
 
 
-class _Start(msgspec.Struct, array_like=True, forbid_unknown_fields=True):
-    placed_us: paging.CursorTime
-    key: paging.CursorKey
-
-
 @dataclass(frozen=True)
 class VendorRoutes:
     payees: Payees
@@ -39,13 +32,9 @@ class VendorRoutes:
         router.add("GET", "/vendor/pending-orders", self.pending_orders, Access(people=("vendor",)))
 
     async def pending_orders(self, call: Call) -> bytes:
-        limit, start = paging.page_limit(call.request), paging.page_start(call.request, _Start) or _Start(0, "")
-        vendor, placed_at = call.principal, paging.from_cursor_time(start.placed_us)
+        page, vendor = paging.time_page(call.request, newest_first=False), call.principal
         own = [p.id for _, p in self.payees.every() if p.vendor_id == vendor.id and p.kind == "restaurant"]
-        rows = await self.database.fetch(_WAITING, limit + 1, own, placed_at, start.key)
-        cursor = None
-        if len(rows) > limit:
-            following = rows.pop()
-            cursor = paging.cursor_for(_Start(paging.to_cursor_time(following["placed_at"]), following["key"]))
+        rows = await self.database.fetch(_WAITING, page.limit + 1, own, page.at, page.tie)
+        cursor = page.cut(rows, "placed_at", "key")
         orders = [view_for(vendor, read_order(row["snapshot"])) for row in rows]
         return to_json({"orders": orders, "next_cursor": cursor})

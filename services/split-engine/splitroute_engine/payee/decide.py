@@ -76,7 +76,9 @@ def decide_payee(payee: Payee, given: Record, now_ms: int) -> Turn[Payee]:
     work.pursue(turn, chain(onboarding.needs(payee), payouts.needs(payee)), payee.policy.timing)
     turn.reached(payee.usable_from_ms)
     if turn.last_event:
-        turn.last_event.snapshot = msgspec.json.encode(payee.published).decode()
+        # Events are kept for ever, and a name must be erasable.
+        nameless = payee.published and msgspec.structs.replace(payee.published, name="")
+        turn.last_event.snapshot = msgspec.json.encode(nameless).decode()
     if isinstance(given, commands.Command):
         turn.outputs.append(
             Answer(given.caller, commands.Reply(payee=payee.published, data=describe_balance(payee, now_ms)))

@@ -104,4 +104,18 @@ def close(item: int, note: str) -> Report:
         return Report(api.post(f"/operations/attention/{item}/close", {"note": note}), [f"Closed {item}."])
 
 
-COMMANDS = (click.Group("queue", [health_check, failed, retry, close], help="Check health, and retry failed work."),)
+@command("queue drop 17 8123")
+@click.argument("item", type=_ITEM)
+@click.argument("offset", type=click.IntRange(0))
+def drop(item: int, offset: int) -> Report:
+    """Drop a parked input for good, and apply those behind it. OFFSET is in the item's message."""
+    from splitroute_cli.api import Api
+
+    with Api() as api:
+        asked = api.post(f"/operations/attention/{item}/drop", {"offset": offset})
+    return Report(asked, [f"Asked the engine to drop offset {offset}. The item closes once nothing is parked."])
+
+
+COMMANDS = (
+    click.Group("queue", [health_check, failed, retry, close, drop], help="Check health, and retry failed work."),
+)

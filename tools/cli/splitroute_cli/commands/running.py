@@ -85,10 +85,16 @@ def simulator(**options: Any) -> None:
     run(host="127.0.0.1", **options)
 
 
-@command("resume 1042", "resume drivers/7 --drop-first")
+@command("resume 1042", "resume drivers/7 --drop-first 8123")
 @click.argument("key")
-@click.option("--drop-first", is_flag=True, help="Drop the input that failed, and apply those behind it.")
-def resume(key: str, drop_first: bool) -> Report:
+@click.option(
+    "--drop-first",
+    "drop_offset",
+    type=click.IntRange(0, 2**63 - 1),
+    metavar="OFFSET",
+    help="Drop the input that failed, if it is at the offset that the alert gives, and apply those behind it.",
+)
+def resume(key: str, drop_offset: int | None) -> Report:
     """Apply the parked inputs of KEY: an order's id, or a payee such as drivers/7.
 
     It writes to Kafka with the services' settings, so it works while the API is away.
@@ -99,9 +105,9 @@ def resume(key: str, drop_first: bool) -> Report:
 
     if not key.strip():
         raise click.BadParameter("it is empty", param_hint="KEY")
-    uvloop.run(send_resume(key, drop_first))
+    uvloop.run(send_resume(key, drop_offset))
     asked = f"Asked the engine to resume {key}. If an input fails again, there will be a new alert."
-    return Report({"key": key.strip(), "drop_first": drop_first}, [asked])
+    return Report({"key": key.strip(), "drop_offset": drop_offset}, [asked])
 
 
 COMMANDS = (serve, migrate, dev, demo, simulator, resume)

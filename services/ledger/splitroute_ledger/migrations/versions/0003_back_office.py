@@ -146,7 +146,8 @@ _LISTS = (
         bank_last4 text,
         bank_change text,
         last_error text,
-        updated_at timestamptz
+        updated_at timestamptz,
+        name_version bigint NOT NULL DEFAULT -1
     )
     """,
     "CREATE INDEX payees_by_status ON payees (status, key)",
@@ -160,6 +161,23 @@ _LISTS = (
     """,
     "CREATE INDEX search_terms_by_end ON search_terms (reverse(term))",
     "CREATE INDEX search_terms_of_payees ON search_terms (key) WHERE strpos(key, '/') > 0",
+    # payments-api writes the names. A former one is forgotten, since it may have been erased.
+    """
+    CREATE FUNCTION derive_from_name() RETURNS trigger LANGUAGE plpgsql AS $$
+    BEGIN
+        DELETE FROM search_terms WHERE strpos(key, '/') > 0 AND key = new.key;
+        INSERT INTO search_terms (key, term)
+        SELECT new.key, search_term(new.id)
+        UNION SELECT new.key, search_term(array_to_string(words[start:], ''))
+        FROM string_to_array(new.name, ' ') words, generate_subscripts(words, 1) start
+        ON CONFLICT DO NOTHING;
+        RETURN NULL;
+    END $$
+    """,
+    """
+    CREATE TRIGGER derive_on_name AFTER INSERT OR UPDATE OF name ON payees
+    FOR EACH ROW WHEN (new.name IS NOT NULL) EXECUTE FUNCTION derive_from_name()
+    """,
     "CREATE INDEX gateway_ids_by_start ON gateway_ids (lower(split_part(gateway_id, '_', 2)))",
     "CREATE INDEX gateway_ids_by_end ON gateway_ids (reverse(lower(gateway_id)))",
     # Keyed digests. They are null until the API, which has the key, has worked them out.
@@ -167,16 +185,13 @@ _LISTS = (
     "CREATE INDEX personal_data_by_phone ON personal_data (phone_digest, created_at) WHERE phone_digest <> ''",
     "CREATE INDEX personal_data_by_email ON personal_data (email_digest, created_at) WHERE email_digest <> ''",
     "CREATE INDEX personal_data_undigested ON personal_data (reference) WHERE phone_digest IS NULL",
+    'ALTER TABLE personal_data ADD customer_id text COLLATE "C"',
+    "CREATE INDEX personal_data_by_customer ON personal_data (customer_id) WHERE customer_id IS NOT NULL",
 )
 
 # jsonb cannot hold a NUL, and no read model may be the reason that an event is refused.
 _PARSED = r"replace(snapshot, '\u0000', '\ufffd')::jsonb"
 _FROM_SNAPSHOTS = (
-    # A payee's former name is forgotten, since it may have been erased.
-    """
-    DELETE FROM search_terms
-    WHERE strpos(key, '/') > 0 AND key = ANY(ARRAY(SELECT key FROM written WHERE strpos(key, '/') > 0))
-    """,
     f"""
     WITH parsed AS MATERIALIZED (
         SELECT key, {_PARSED} AS shown FROM written WHERE strpos(key, '/') = 0 AND snapshot ^@ '{{'
@@ -222,23 +237,22 @@ _FROM_SNAPSHOTS = (
     f"""
     WITH stored AS (
         INSERT INTO payees
-        SELECT key, kind, id, name, status, approved, open, razorpay_account_id, bank_last4, bank_change, last_error,
+        SELECT key, kind, id, NULL, status, approved, open, razorpay_account_id, bank_last4, bank_change, last_error,
             to_timestamp(updated_ms / 1000.0)
         FROM (SELECT * FROM written WHERE strpos(key, '/') > 0 AND snapshot ^@ '{{' OFFSET 0) payee,
             jsonb_to_record({_PARSED}) AS fields (
-                kind text, id text, name text, status text, approved boolean, open boolean, razorpay_account_id text,
+                kind text, id text, status text, approved boolean, open boolean, razorpay_account_id text,
                 bank_last4 text, bank_change text, last_error text, updated_ms bigint
             )
         WHERE kind IS NOT NULL
         ON CONFLICT (key) DO UPDATE SET
-            name = excluded.name, status = excluded.status, approved = excluded.approved, open = excluded.open,
+            status = excluded.status, approved = excluded.approved, open = excluded.open,
             razorpay_account_id = excluded.razorpay_account_id, bank_last4 = excluded.bank_last4,
             bank_change = excluded.bank_change, last_error = excluded.last_error, updated_at = excluded.updated_at
-        RETURNING key, id, string_to_array(name, ' ') AS words
+        RETURNING key, id
     )
     INSERT INTO search_terms (key, term)
     SELECT key, search_term(id) FROM stored WHERE id IS NOT NULL
-    UNION SELECT key, search_term(array_to_string(words[start:], '')) FROM stored, generate_subscripts(words, 1) start
     ON CONFLICT DO NOTHING
     """,
     "UPDATE attention SET needs_review = true WHERE closed_at IS NULL AND key = ANY(ARRAY(SELECT key FROM written))",

@@ -72,10 +72,19 @@ BACK_OFFICE: Operations = {
     ),
     "POST /operations/attention/retry": Operation("retryItems", "Retry many items", parameters=_OF_ITEMS | CURSOR),
     "POST /operations/attention/{id}/retry": Operation(
-        "retryItem", "Retry an item", parameters=_ITEM, refusals="NOT_RETRYABLE ITEM_CLOSED"
+        "retryItem", "Retry an item", parameters=_ITEM, refusals="NOT_RETRYABLE ITEM_CLOSED MANUAL_REFUND_WAITING"
     ),
     "POST /operations/attention/{id}/assign": Operation(
         "assignItem", "Assign an item", OBJECT, queue.ASSIGNMENT, {"assignee": "support"}, _ITEM, refusals="ITEM_CLOSED"
+    ),
+    "POST /operations/attention/{id}/drop": Operation(
+        "dropInput",
+        "Drop a parked input",
+        OBJECT,
+        queue.DROPPING,
+        {"offset": 8123},
+        _ITEM,
+        refusals="NOT_PARKED ITEM_CLOSED",
     ),
     "POST /operations/attention/{id}/close": Operation(
         "closeItem",
@@ -84,7 +93,7 @@ BACK_OFFICE: Operations = {
         queue.CLOSING,
         {"note": "Settled by phone"},
         _ITEM,
-        refusals="ITEM_CLOSED STILL_PARKED",
+        refusals="ITEM_CLOSED STILL_PARKED MONEY_STILL_OWED",
     ),
     "GET /operations/lanes": Operation("listLanes", "Read backlogs and pauses"),
     "PUT /operations/pauses/{lane}": Operation(

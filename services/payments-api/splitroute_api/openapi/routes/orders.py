@@ -126,10 +126,9 @@ ORDERS: Operations = {
     "POST /delivery-man/accept-order": Operation(
         "takeOrder",
         "A driver takes an order",
-        either(answers.PAYEE_ORDER, answers.DRY_RUN),
+        answers.PAYEE_ORDER,
         milestones.TAKE,
         {"order_id": "1042"},
-        DRY_RUN,
         refusals="DRIVER_UNAVAILABLE",
     ),
     "POST /delivery-man/report-restaurant-closed": Operation(
@@ -218,7 +217,11 @@ ADDITIONS: Operations = {
         refusals=f"NOT_DELIVERED IDEMPOTENCY_KEY_REUSED {_GATEWAY}",
     ),
     "POST /admin/order/retry-refund/{id}": Operation(
-        "retryRefund", "Try a failed refund again", answers.ORDER, parameters=ORDER_ID, refusals="REFUND_NOT_FAILED"
+        "retryRefund",
+        "Try a failed refund again",
+        answers.ORDER,
+        parameters=ORDER_ID,
+        refusals="REFUND_NOT_FAILED MANUAL_REFUND_WAITING",
     ),
     "POST /admin/order/mark-manually-refunded/{id}": Operation(
         "requestManualRefund",
