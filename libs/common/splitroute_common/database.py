@@ -41,6 +41,9 @@ class Database:
                     connection.terminate()
                     raise
         except AWAY as error:
+            # Giving up a connection of a closed pool fails too, and must not hide that the task was told to stop.
+            if (task := asyncio.current_task()) and task.cancelling():
+                raise asyncio.CancelledError from error
             raise DatabaseUnavailable(f"PostgreSQL is not answering ({type(error).__name__})") from error
 
 
