@@ -40,8 +40,10 @@ class BareEngine:
         host.spawn(self._listen(settings))
         yield
 
-    def add_payee(self, key, paise=0, bank_profile_ref="bank"):
-        details = PayeeDetails(name="Example", vendor_id="v1", business_type="individual", profile_ref="latest")
+    def add_payee(self, key, paise=0, bank_profile_ref="bank", bank_last4=""):
+        details = PayeeDetails(
+            name="Example", vendor_id="v1", business_type="individual", profile_ref="latest", bank_last4=bank_last4
+        )
         active = {"account_id": "acc_1", "activation_status": "activated", "was_active": True}
         policy = PayeePolicy(timing=Timing())
         self.states[key] = pack(

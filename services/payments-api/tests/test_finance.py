@@ -207,7 +207,7 @@ async def test_the_bank_file_keeps_text_and_drops_a_line_before_the_ledger_has_h
     keyring = Keyring(EncryptionSettings(encryption_keys=environment["SPLITROUTE_ENCRYPTION_KEYS"]))
     async with connect(DatabaseSettings(database_url=environment["SPLITROUTE_DATABASE_URL"])) as database:
         reference = await PersonalData(database, keyring).save("any", Profile(bank=bank, address=Address(), **blank))
-    keys = await payees(1001, 1002, 1003, 1004, 1005, bank_profile_ref=reference)
+    keys = await payees(1001, 1002, 1003, 1004, 1005, bank_profile_ref=reference, bank_last4="2345")
     path, approval = await requested(api, keys)
     await approve(api, approval)
     await until(api, path, lambda run: run["status"] == "awaiting_bank")
