@@ -45,6 +45,14 @@ def test_the_wheels_demo_agrees_with_the_gateway_leaks_nothing_and_leaves_nothin
 
     said = demo.log.read_text()
     assert "10 delivered and paid out, 2 rejected and refunded" in said
+    for told in (
+        "commission ₹68.25",
+        "₹50.00 was kept",
+        "approved by finance2",
+        "nothing disagrees",
+        "₹200.00 was lost",
+    ):
+        assert told in " ".join(said.split())
     assert "collect_no_cash" in said
     assert "refund_sent" in said
     assert "The books agree with the gateway to the paisa." in said

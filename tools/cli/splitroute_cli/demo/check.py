@@ -16,18 +16,24 @@ def compare(trial_balance: Json, orders: list[Json], payee_accounts: dict[str, s
     books = {line["account"]: line["balance_paise"] for line in trial_balance["accounts"]}
     payments = [payment for payment in records["payments"] if payment["captured"]]
     transfers = [transfer for transfer in records["transfers"] if transfer["processed_at"]]
-    balances = {account["id"]: account["balance"] for account in records["accounts"]}
+    tips = [tip for order in orders for tip in order["tips"] if tip["paid"] and not tip["wallet"]]
     comparisons = [
         Comparison("Our Razorpay balance", books["gateway_balance"], records["balance"] - records["opening_balance"]),
+        Comparison("Settled to our bank", books["bank"], sum(each["amount"] for each in records["settlements"])),
         Comparison(
             "Captured",
-            sum(order["captured_amount_paise"] for order in orders),
+            sum(order["captured_amount_paise"] or 0 for order in orders) + sum(tip["amount_paise"] for tip in tips),
             sum(payment["amount"] for payment in payments),
         ),
         Comparison(
             "Refunded",
             sum(refund["amount_paise"] for order in orders for refund in order["refunds"]),
             sum(refund["amount"] for refund in records["refunds"] if refund["status"] == "processed"),
+        ),
+        Comparison(
+            "Lost to disputes",
+            sum(dispute["deducted_paise"] for order in orders for dispute in order["disputes"]),
+            sum(dispute["amount_deducted"] for dispute in records["disputes"]),
         ),
         Comparison(
             "Razorpay's fees",
@@ -43,5 +49,21 @@ def compare(trial_balance: Json, orders: list[Json], payee_accounts: dict[str, s
     shares = [share for order in orders for share in order["shares"]]
     for payee, account_id in payee_accounts.items():
         paid = sum(share["transfer_paise"] for share in shares if share["payee"] == payee)
-        comparisons.append(Comparison(f"Released to {payee}", paid, balances[account_id]))
+        comparisons.append(Comparison(f"Released to {payee}", paid, _received(records, account_id)))
     return comparisons
+
+
+def compare_statements(statements: dict[str, list[Json]], accounts: dict[str, str], records: Json) -> list[Comparison]:
+    """For payees that have had money taken back or paid out, which their shares do not show."""
+    comparisons = []
+    for payee, rows in statements.items():
+        paid = sum((row["released_paise"] or 0) + (row["paid_out_paise"] or 0) for row in rows)
+        comparisons.append(Comparison(f"Statement of {payee}", paid, _received(records, accounts[payee])))
+    return comparisons
+
+
+def _received(records: Json, account_id: str) -> int:
+    """What is in a linked account, and what has gone on to its bank."""
+    held = (account["balance"] for account in records["accounts"] if account["id"] == account_id)
+    settled = (each["amount"] for each in records["recipient_settlements"] if each["recipient"] == account_id)
+    return int(sum(held) + sum(settled))

@@ -18,10 +18,12 @@ STAFF: dict[str, Role] = {
 }
 
 
-async def add_staff() -> None:
+async def add_staff(password: str | None) -> list[str]:
+    """Returns a token for each of the two in finance."""
     async with command_line() as accounts:
         for username, role in STAFF.items():
-            await accounts.add(username, f"{username}@example.com", role, PASSWORD)
+            await accounts.add(username, f"{username}@example.com", role, password)
+        return [(await accounts.make_token(name, "The demo", 1)).token for name in ("finance", "finance2")]
 
 
 async def leave_work(platform: Platform) -> None:

@@ -35,17 +35,23 @@ class Platform:
         self._patience_s = patience_s
 
     async def call(
-        self, method: str, path: str, body: Json | None = None, until: Callable[[Json], object] = lambda _: True
+        self,
+        method: str,
+        path: str,
+        body: Json | None = None,
+        until: Callable[[Json], object] = lambda _: True,
+        key: str = "",
     ) -> Json:
         """Repeats the request while it is too early (409), not answered (503), or `until` does not hold."""
         deadline, wait_s = time.monotonic() + self._patience_s, 0.02
+        headers = self._headers | ({"Idempotency-Key": key} if key else {})
         while True:
-            async with self._http.request(method, f"/api/v1/{path}", json=body, headers=self._headers) as response:
+            async with self._http.request(method, f"/api/v1/{path}", json=body, headers=headers) as response:
                 answer = await response.json()
-            if response.status == 200 and until(answer["data"]):
+            if response.status in (200, 202) and until(answer["data"]):
                 data: Json = answer["data"]
                 return data
-            if response.status not in (200, 409, 503) or time.monotonic() > deadline:
+            if response.status not in (200, 202, 409, 503) or time.monotonic() > deadline:
                 raise DemoFailed(f"{method} {path} answered {response.status}: {answer}")
             await asyncio.sleep(wait_s)
             wait_s = min(2 * wait_s, 1)

@@ -5,6 +5,7 @@ from rich.console import Console
 from rich.table import Table
 
 from splitroute_cli.demo.check import Comparison
+from splitroute_cli.demo.finance import Scene
 from splitroute_cli.demo.platform import Json
 from splitroute_common.rupees import rupees
 
@@ -28,6 +29,20 @@ def print_report(console: Console, example: Json, trial_balance: Json, compariso
     for what, ours, theirs in comparisons:
         check.add_row(what, rupees(ours), rupees(theirs), "[green]agrees" if ours == theirs else "[red]DIFFERS")
     console.print(check)
+
+
+def print_finance(console: Console, scenes: list[Scene], payee: str, statement: list[Json]) -> None:
+    told = Table("Feature", "What happened", title="After the split", title_justify="left", box=box.SIMPLE_HEAD)
+    for scene in scenes:
+        told.add_row(*scene)
+    console.print(told)
+
+    lines = _table(f"Statement of {payee}", "", "Gross", "Net", "Released", "Paid out", "Balance")
+    for row in statement:
+        amounts = (row[f"{name}_paise"] for name in ("gross", "net", "released", "paid_out"))
+        what = row["id"] if row["kind"] == "order" else row["kind"]
+        lines.add_row(what, *(rupees(paise) if paise else "" for paise in amounts), rupees(row["balance_paise"]))
+    console.print(lines)
 
 
 def _table(title: str, first: str, *others: str) -> Table:

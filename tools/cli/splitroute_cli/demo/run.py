@@ -11,11 +11,12 @@ from pathlib import Path
 import aiohttp
 from rich.console import Console
 
-from splitroute_cli.demo.check import compare
+from splitroute_cli.demo.check import compare, compare_statements
 from splitroute_cli.demo.desk import PASSWORD, STAFF, add_staff, leave_work
+from splitroute_cli.demo.finance import PAYEES, RESTAURANT, Finance
 from splitroute_cli.demo.notices import print_notices
 from splitroute_cli.demo.platform import DemoFailed, Json, Platform
-from splitroute_cli.demo.report import print_report
+from splitroute_cli.demo.report import print_finance, print_report
 from splitroute_cli.demo.shift import DRIVERS, RESTAURANTS, Plan, plan_orders, play
 from splitroute_cli.dev import run_stack
 from splitroute_cli.ports import is_free, require_free
@@ -39,9 +40,11 @@ def run_demo(port: int | None, orders: int, stay: bool | None) -> None:
         console.print(f"Ready in {time.monotonic() - started_at:.0f} s.")
         async with aiohttp.ClientSession(url) as http:
             try:
-                agreed = await _show(console, Platform(http, API_KEY), orders)
+                tokens = await add_staff(PASSWORD if stays else None)
+                finance = Finance(*(Platform(http, token) for token in (API_KEY, *tokens)))
+                agreed = await _show(console, finance, orders)
                 if agreed and stays:
-                    await asyncio.gather(add_staff(), leave_work(Platform(http, API_KEY)))
+                    await leave_work(finance.platform)
             except DemoFailed as failure:
                 console.print(str(failure), markup=False)
                 agreed = False
@@ -57,6 +60,7 @@ def run_demo(port: int | None, orders: int, stay: bool | None) -> None:
         if name.startswith(("RAZORPAY_", "SPLITROUTE_")) and name != "SPLITROUTE_CACHE_DIR":
             del os.environ[name]
     os.environ["SPLITROUTE_API_KEY"] = API_KEY
+    os.environ["SPLITROUTE_RECONCILE_CALLS_PER_SECOND"] = "200"  # the simulator has no rate limit
     port = port or (8000 if is_free(8000) else free_port())
     require_free(port)
     data = Path(tempfile.mkdtemp(prefix="splitroute-demo-"))
@@ -75,12 +79,13 @@ def run_demo(port: int | None, orders: int, stay: bool | None) -> None:
         sys.exit(_INTERRUPTED_STATUS)
 
 
-async def _show(console: Console, platform: Platform, count: int) -> bool:
+async def _show(console: Console, finance: Finance, count: int) -> bool:
+    platform = finance.platform
     names = {f"restaurants/{r}": name for r, name in RESTAURANTS.items()}
-    names |= {f"drivers/{d}": name for d, name in DRIVERS.items()}
+    names |= {f"drivers/{d}": name for d, name in DRIVERS.items()} | PAYEES
     payees = await asyncio.gather(*(platform.onboard(key, name) for key, name in names.items()))
     accounts = {key: payee["account"]["id"] for key, payee in zip(names, payees, strict=True)}
-    console.print(f"Onboarded {len(RESTAURANTS)} restaurants and {len(DRIVERS)} drivers.")
+    console.print(f"Onboarded {len(names)} restaurants and drivers.")
 
     turns = asyncio.Semaphore(_ORDERS_AT_ONCE)
 
@@ -88,15 +93,23 @@ async def _show(console: Console, platform: Platform, count: int) -> bool:
         async with turns:
             return await play(platform, plan)
 
-    orders = await asyncio.gather(*map(play_in_turn, plan_orders(count)))
+    shift = asyncio.gather(*map(play_in_turn, plan_orders(count)))
+    orders, (more_orders, scenes) = await asyncio.gather(shift, finance.play())
     refunded = sum(order["payment_status"] == "refunded" for order in orders)
     console.print(
         f"Played {count} orders: {count - refunded} delivered and paid out, {refunded} rejected and refunded.\n"
     )
 
-    await print_notices(console, platform)
+    _, closing_scenes = await asyncio.gather(print_notices(console, platform), finance.reconcile())
+    statements = {key: (await platform.call("GET", f"{key}/statement"))["rows"] for key in PAYEES}
+    print_finance(console, scenes + closing_scenes, RESTAURANT, statements[RESTAURANT])
     trial_balance = await platform.call("GET", "books/trial-balance")
-    comparisons = compare(trial_balance, orders, accounts, await platform.simulator("GET", "records"))
+    records, of_shift = (
+        await platform.simulator("GET", "records"),
+        {k: v for k, v in accounts.items() if k not in PAYEES},
+    )
+    comparisons = compare(trial_balance, orders + more_orders, of_shift, records)
+    comparisons += compare_statements(statements, accounts, records)
     print_report(console, orders[0], trial_balance, comparisons)
     agreed = trial_balance["balanced"] and all(ours == theirs for _, ours, theirs in comparisons)
     console.print("[green]The books agree with the gateway to the paisa." if agreed else "[red]The books do not agree.")

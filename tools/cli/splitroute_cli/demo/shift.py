@@ -45,14 +45,25 @@ def plan_orders(count: int) -> list[Plan]:
     return plans
 
 
+async def place(platform: Platform, plan: Plan, method: str) -> None:
+    order = {"customer_id": "c1", "restaurant_id": plan.restaurant, "payment_method": method, "amounts": plan.amounts}
+    await platform.call("PUT", f"orders/{plan.id}", order | {"customer": CUSTOMER})
+
+
 async def pay(platform: Platform, plan: Plan) -> str:
     """Returns the order's path."""
-    path = f"orders/{plan.id}"
-    order = {"customer_id": "c1", "restaurant_id": plan.restaurant, "payment_method": "online", "amounts": plan.amounts}
-    await platform.call("PUT", path, order | {"customer": CUSTOMER})
+    await place(platform, plan, "online")
     checkout = await platform.call("POST", "payment/create-order", {"order_id": plan.id})
     await platform.simulator("POST", f"orders/{checkout['razorpay_order_id']}/pay")
-    return path
+    return f"orders/{plan.id}"
+
+
+async def deliver(platform: Platform, plan: Plan) -> None:
+    path = f"orders/{plan.id}"
+    await platform.call("POST", f"{path}/accept")
+    await platform.call("POST", f"{path}/assign-driver", {"driver_id": plan.driver})
+    await platform.call("POST", f"{path}/picked-up")
+    await platform.call("POST", f"{path}/delivered")
 
 
 async def play(platform: Platform, plan: Plan) -> Json:
@@ -64,10 +75,7 @@ async def play(platform: Platform, plan: Plan) -> Json:
         for credit in refunded["wallet_credits"]:
             await platform.call("POST", f"{path}/wallet-credits/{credit['id']}/confirm")
     else:
-        await platform.call("POST", f"{path}/accept")
-        await platform.call("POST", f"{path}/assign-driver", {"driver_id": plan.driver})
-        await platform.call("POST", f"{path}/picked-up")
-        await platform.call("POST", f"{path}/delivered")
+        await deliver(platform, plan)
     return await platform.call("GET", path, until=_at_rest)
 
 
