@@ -1,5 +1,7 @@
 """Every page, on a desktop and a phone, light and dark. It runs before the shift, which empties the queue."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -27,6 +29,23 @@ PAGES = {
     "payee-refused": "restaurants/r4",
     "correction": "restaurants/r4/correct",
     "erasure": "drivers/d1/erase",
+    "order-part-refunded": "orders/demo-refund",
+    "order-disputed": "orders/demo-dispute",
+    "order-charged": "orders/demo-canceled",
+    "amount-refund": "orders/demo-1/amounts/refund_part",
+    "amount-compensation": "orders/demo-canceled/amounts/compensate",
+    "action-dispute": "orders/demo-dispute/actions/assign_dispute",
+    "payee-paid-out": "restaurants/r5",
+    "statement": "restaurants/r5/statement",
+    "balances": "balances",
+    "payouts": "payouts",
+    "disputes": "disputes",
+    "reconciliations": "reconciliations",
+    "settlements": "settlements",
+    "reports": "reports",
+    "rules": "rules",
+    "rule": "rules/edit?kind=tds&restaurant=r5",
+    "quote": "rules/quote?food=455&delivery=40&restaurant_id=r5",
     "lanes": "lanes",
     "audit": "audit",
     "confirmation": "settings",
@@ -38,6 +57,14 @@ PAGES = {
     "keys": "keys",
     "account": "account",
     "not-found": "orders/nothing",
+}
+
+# Those whose ids the demo makes up: the list, and the start of the link in it.
+LINKED = {
+    "payout": ("payouts", "run_"),
+    "evidence": ("disputes", "Evidence"),
+    "reconciliation": ("reconciliations", re.compile(r"Run \d")),
+    "settlement": ("settlements", "setl_"),
 }
 
 # What is wrong with the page: its width, a control with no name, or text below WCAG's AA contrast.
@@ -78,6 +105,10 @@ def test_every_page_fits_is_labelled_and_is_legible(signed_in, screenshots, look
     for name, address in PAGES.items():
         assert page.goto(f"/console/{address}").status == (404 if name == "not-found" else 200), name
         assert page.url.endswith(address)
+        faults[name] = examine(page, name)
+    for name, (address, link) in LINKED.items():
+        page.goto(f"/console/{address}")
+        assert page.goto(page.get_by_role("link", name=link).first.get_attribute("href")).status == 200, name
         faults[name] = examine(page, name)
 
     assert {name: found for name, found in faults.items() if found} == {}

@@ -61,6 +61,14 @@ def test_a_share_whose_transfer_failed_is_not_called_released(marketplace):
     assert "₹50.00 was added to the driver's balance" in said(marketplace.play(DELIVERED)).sentence
 
 
+def test_what_a_lost_dispute_took_does_not_stay_with_the_platform(marketplace):
+    order = marketplace.play(f"{DELIVERED} dispute")
+    order.dispute_becomes("lost")
+
+    assert "₹550.00 went back to the customer in a dispute" in said(order).sentence
+    assert flows_of(order.view, {})[-1].paise == -50_500
+
+
 def test_an_undelivered_order_shows_what_it_cost_the_platform(marketplace):
     order = marketplace.play("pay accept assign pick_up")
     order.close(refund_customer=True, pay_driver=True)

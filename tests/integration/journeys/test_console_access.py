@@ -22,10 +22,15 @@ ROUTES = {
         GET /payees, GET /restaurants/{id}, GET /drivers/{id}, GET /lanes,
         GET /settings, GET /settings/razorpay, GET /settings/fees,
         GET /account, POST /account/password, POST /account/tokens, POST /account/tokens/{id}/revoke,
+        GET /balances, GET /payouts, GET /payouts/{id}, GET /disputes, GET /orders/{id}/disputes/{dispute},
+        GET /reconciliations, GET /reconciliations/{id}, GET /settlements, GET /settlements/{id},
+        GET /reports, GET /reports/{name}, GET /restaurants/{id}/statement, GET /drivers/{id}/statement,
+        GET /rules, GET /rules/quote,
         POST /sign-out
     """,
     "support": """
         GET /orders/{id}/actions/{action}, POST /orders/{id}/actions/{action},
+        GET /orders/{id}/amounts/{action}, POST /orders/{id}/amounts/{action},
         POST /attention/retry, POST /attention/{id}/retry, POST /attention/{id}/assign, POST /attention/{id}/close,
         GET /attention/replay, POST /attention/replay,
         POST /restaurants/{id}/retry, GET /restaurants/{id}/correct, POST /restaurants/{id}/correct,
@@ -33,7 +38,12 @@ ROUTES = {
     """,
     "finance": """
         GET /audit, POST /settings/confirmation, POST /settings/answer-times,
-        GET /settings/fees/edit, POST /settings/fees/edit
+        GET /settings/fees/edit, POST /settings/fees/edit,
+        POST /restaurants/{id}/freeze, POST /restaurants/{id}/deposit, POST /restaurants/{id}/adjust,
+        POST /drivers/{id}/freeze, POST /drivers/{id}/deposit, POST /drivers/{id}/adjust,
+        POST /payouts, POST /payouts/{id}/request, POST /payouts/{id}/file, POST /payouts/{id}/answer,
+        POST /payouts/{id}/record, GET /payouts/{id}/lines/{reference}, POST /payouts/{id}/lines/{reference},
+        POST /reconciliations, POST /periods/close, GET /rules/edit, POST /rules/edit
     """,
     "admin": """
         GET /customers/{id}/erase, POST /customers/{id}/erase, GET /restaurants/{id}/erase,
@@ -57,7 +67,10 @@ def test_every_route_is_listed():
 async def outcome(who, route, csrf, **headers):
     method, template = route
     address = "/console" + re.sub(r"{\w+}", "nothing", template) + "?kind=nothing" * template.endswith("n/retry")
-    page = await who.request(method, address, {"csrf": csrf} if method == "POST" else None, **headers)
+    # An empty form would ask for a reconciliation.
+    page = await who.request(
+        method, address, {"csrf": csrf, "since": "nothing"} if method == "POST" else None, **headers
+    )
     assert page.status != 500, route
     assert page.headers["Cache-Control"] == "no-store"
     assert "default-src 'none'" in page.headers["Content-Security-Policy"]

@@ -26,7 +26,7 @@ async def preview(visit: Visit) -> web.Response:
         action=action,
         choice=choice,
         options={name: values for name, values in options.items() if len(values) > 1},
-        chosen=_asked(visit, action),
+        chosen=_asked(visit, action) | {"dispute": visit.query("dispute")},
         asks=action["asks"],
         owed_paise=_failed_paise(page["order"]),
     )
@@ -46,12 +46,18 @@ async def confirm(visit: Visit) -> web.Response:
     if action["needs_approval"]:
         return visit.redirect(url("orders", order["id"]), "Asked. Nothing moves until a second person approves", "wait")
     await visit.api.catch_up(path("orders", order["id"]), lambda seen: seen["sequence"] >= done.get("sequence", 0))
-    return visit.redirect(url("orders", order["id"]), f"Done: {action['label'].lower()}")
+    return visit.redirect(url("orders", order["id"]), f"Done: {action['label'][0].lower()}{action['label'][1:]}")
 
 
 async def _offered(visit: Visit) -> tuple[Json, Json | None]:
     page = await visit.api.get(path("operations", "orders", visit.part("id")))
-    return page, next((action for action in page["actions"] if action["name"] == visit.part("action")), None)
+    return page, next((action for action in page["actions"] if _is_meant(visit, action)), None)
+
+
+def _is_meant(visit: Visit, action: Json) -> bool:
+    """An order can have several disputes. An action that needs a key has a form of its own."""
+    of_dispute = not visit.query("dispute") or path("disputes", visit.query("dispute"), "assign") in action["path"]
+    return action["name"] == visit.part("action") and of_dispute and not action.get("needs_idempotency_key")
 
 
 def _no_longer(visit: Visit, page: Json) -> web.Response:

@@ -31,12 +31,16 @@ async def show(visit: Visit) -> web.Response:
         visit.api.get(path("operations", "orders", visit.part("id"))),
         visit.api.get(path("admin", "approvals", status="pending", subject=visit.part("id"))),
     )
+    settlements = None
+    if any(transfer["status"] in ("released", "reversed") for transfer in page["order"]["transfers"]):
+        settlements = (await visit.api.get(path("orders", visit.part("id"))))["settlements"]
     names = {payee["key"]: payee["name"] for payee in page["payees"] if payee["name"]}
     flows = split.flows_of(page["order"], names)
     return visit.page(
         "orders/order.html",
         **page,
         names=names,
+        settlements=settlements,
         approvals=waiting["approvals"],
         answer=answer.answer_for(page["order"], flows),
         flows=flows,

@@ -5,12 +5,14 @@ from functools import partial
 
 from aiohttp import web
 
-from splitroute_console.web.api import Json, path
+from splitroute_console.web.api import Json, Refused, path
 from splitroute_console.web.site import Site
 from splitroute_console.web.visit import Visit, url
 
 KINDS = ("restaurants", "drivers")
 RECENT_ORDERS = 10
+
+_ENGINE_WAIT_S = 2
 
 
 def add_to(site: Site) -> None:
@@ -29,12 +31,22 @@ async def listing(visit: Visit) -> web.Response:
 
 async def show(kinds: str, visit: Visit) -> web.Response:
     payee_id = visit.part("id")
-    page, waiting, recent = await asyncio.gather(
+    page, waiting, recent, balance = await asyncio.gather(
         visit.api.get(path("operations", kinds, payee_id)),
         visit.api.get(path("admin", "approvals", status="pending", subject=f"{kinds}/{payee_id}")),
         visit.api.get(path("operations", "orders", limit=RECENT_ORDERS, **{f"{kinds[:-1]}_id": payee_id})),
+        _balance(visit, kinds),
     )
-    return visit.page("payees/payee.html", **page, approvals=waiting["approvals"], orders=recent["orders"])
+    approvals, orders = waiting["approvals"], recent["orders"]
+    return visit.page("payees/payee.html", **page, approvals=approvals, orders=orders, balance=balance)
+
+
+async def _balance(visit: Visit, kinds: str) -> Json | None:
+    """It is the engine's, and the rest of the page is most needed when the engine is away."""
+    try:
+        return await asyncio.wait_for(visit.api.get(path(kinds, visit.part("id"), "balance")), _ENGINE_WAIT_S)
+    except (Refused, TimeoutError):
+        return None
 
 
 async def retry(kinds: str, visit: Visit) -> web.Response:

@@ -121,6 +121,11 @@ def _returned(order: Order) -> Iterator[Place]:
     error = next((each["error_message"] for each in reversed(refunds) if each["error_message"]), "")
     credited = sum(each["amount_paise"] for each in to_wallet if each["credited_at"])
     crediting = sum(each["amount_paise"] for each in to_wallet) - credited
+    disputes = [
+        each for each in order.get("disputes", ()) if each["razorpay_payment_id"] == order["razorpay_payment_id"]
+    ]
+    lost = sum(each["deducted_paise"] for each in disputes if each["status"] == "lost")
+    withheld = sum(each["deducted_paise"] for each in disputes) - lost
     places = (
         Place(owed, "Refund failed", "bad", "is still owed to the customer, because the refund failed", error)
         if has_failed
@@ -136,6 +141,8 @@ def _returned(order: Order) -> Iterator[Place]:
         Place(total("manually_refunded"), "Repaid by hand", "good", "was repaid by hand", "Outside Razorpay"),
         Place(crediting, "Going to wallet", "wait", "is going to the customer's wallet", "Not yet confirmed"),
         Place(credited, "In their wallet", "good", "went to the customer's wallet", "Confirmed"),
+        Place(withheld, "Disputed", "wait", "is withheld by Razorpay for a dispute", "Until it is decided"),
+        Place(lost, "Charged back", "plain", "went back to the customer in a dispute", "Through their bank"),
     )
     return (place for place in places if place.paise)
 

@@ -22,16 +22,23 @@ _STATUSES = {
     "on_hold": ("On hold", "info"),
     **{status: (status.capitalize(), "good") for status in ("delivered", "released", "done", "won", "active")},
     **{status: (status.capitalize(), "wait") for status in ("pending", "approved", "open", "processing")},
-    **{status: (status.capitalize(), "bad") for status in ("failed", "lost")},
+    **{status: (status.capitalize(), "bad") for status in ("failed", "lost", "refused", "returned", "problem")},
+    **{status: (status.capitalize(), "good") for status in ("finished", "processed", "recovered", "resolved")},
+    **{status: (status.capitalize(), "info") for status in ("preparing", "planned", "running", "requested")},
+    **{status: (status.capitalize(), "wait") for status in ("sending", "waiting")},
+    "awaiting_approval": ("Awaiting approval", "wait"),
+    "awaiting_bank": ("Awaiting the bank", "wait"),
+    "under_review": ("Under review", "info"),
     **{status: (status.replace("_", " ").capitalize(), "info") for status in ("confirmed", "handover", "picked_up")},
 }
 _COMPLAINT = re.compile(r"\b([a-z_.]+): ([a-z]+(?:_[a-z]+)+)\b")
 _FIELDS = {"pan": "PAN", "gst": "GSTIN", "ifsc_code": "IFSC", "registered": "address"}
+_INITIALS = re.compile(r"\b(?:gst|tds|utr)\b")
 _UNITS = ((86_400, "d"), (3600, "h"), (60, "min"))
 
 
 def spelled(name: object) -> str:
-    return sentence(str(name).replace("_", " ").replace("-", " "))
+    return sentence(_INITIALS.sub(lambda word: word[0].upper(), str(name).replace("_", " ").replace("-", " ")))
 
 
 def sentence(text: str) -> str:

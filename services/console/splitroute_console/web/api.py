@@ -2,8 +2,9 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Any
 from urllib.parse import quote, urlencode
@@ -19,6 +20,8 @@ Json = dict[str, Any]
 PREFIX = "/api/v1"
 
 _TIMEOUT = aiohttp.ClientTimeout(total=30, connect=3)
+# The API limits how long a report takes, and may say nothing while it sorts.
+_FILE_TIMEOUT = aiohttp.ClientTimeout(total=None, connect=3, sock_read=3600)
 _ANSWER = msgspec.json.Decoder(Json, float_hook=Decimal)
 _CATCH_UP_S, _CATCH_UP_PAUSE_S = 1.5, 0.1
 
@@ -59,20 +62,18 @@ class Api:
         return await self.send("POST", route, body)
 
     async def send(self, method: str, route: str, body: Json | None = None) -> Json:
-        url = URL(self.base_url + PREFIX + route, encoded=True)
-        try:
-            async with self.http.request(
-                method, url, json=body, headers=self.headers, timeout=_TIMEOUT, allow_redirects=False
-            ) as response:
-                answer = _ANSWER.decode(await response.read())
-            if response.status < 300:
-                data: Json = answer["data"]
+        with _or_away():
+            async with await self._ask(method, route, body, _TIMEOUT) as response:
+                data: Json = _ANSWER.decode(await response.read())["data"]
                 return data
-            error = answer["errors"][0]
-        except (aiohttp.ClientError, TimeoutError, msgspec.DecodeError, KeyError) as failure:
-            log.warning("api_unavailable", error=type(failure).__name__)
-            raise Refused(503, "API_AWAY", "The console could not get an answer from payments-api") from None
-        raise Refused(response.status, error["code"], error["message"], error.get("field"))
+
+    async def file(self, route: str) -> aiohttp.ClientResponse:
+        """Its body is unread, and the caller must close it."""
+        with _or_away():
+            return await self._ask("GET", route, None, _FILE_TIMEOUT)
+
+    def once(self, idempotency_key: str) -> "Api":
+        return replace(self, headers={**self.headers, "Idempotency-Key": idempotency_key})
 
     async def catch_up(self, route: str, has_caught_up: Callable[[Json], object]) -> None:
         """Pages read the ledger, a moment behind a command. This waits briefly, so that the next one shows it."""
@@ -84,3 +85,25 @@ class Api:
                 await asyncio.sleep(_CATCH_UP_PAUSE_S)
         except Refused:
             return  # the command itself has worked
+
+    async def _ask(
+        self, method: str, route: str, body: Json | None, limits: aiohttp.ClientTimeout
+    ) -> aiohttp.ClientResponse:
+        url = URL(self.base_url + PREFIX + route, encoded=True)
+        response = await self.http.request(
+            method, url, json=body, headers=self.headers, timeout=limits, allow_redirects=False
+        )
+        if response.status < 300:
+            return response
+        async with response:
+            error = _ANSWER.decode(await response.read())["errors"][0]
+        raise Refused(response.status, error["code"], error["message"], error.get("field"))
+
+
+@contextmanager
+def _or_away() -> Iterator[None]:
+    try:
+        yield
+    except (aiohttp.ClientError, TimeoutError, msgspec.DecodeError, KeyError) as failure:
+        log.warning("api_unavailable", error=type(failure).__name__)
+        raise Refused(503, "API_AWAY", "The console could not get an answer from payments-api") from None

@@ -16,7 +16,7 @@ from splitroute_console.web.api import Refused
 from splitroute_console.web.assets import Assets
 from splitroute_console.web.visit import ROOT, Visit, url
 
-Handler = Callable[[Visit], Awaitable[web.Response]]
+Handler = Callable[[Visit], Awaitable[web.StreamResponse]]
 
 ANYONE = ""
 
@@ -89,13 +89,13 @@ class Site:
     def _add(self, method: str, path: str, route: Route) -> None:
         seconds = _SECONDS.labels(method, path)
 
-        async def timed(request: web.Request) -> web.Response:
+        async def timed(request: web.Request) -> web.StreamResponse:
             with seconds.time():
                 return await self._answer(route, request)
 
         self.app.router.add_route(method, path, timed)
 
-    async def _answer(self, route: Route, request: web.Request) -> web.Response:
+    async def _answer(self, route: Route, request: web.Request) -> web.StreamResponse:
         visit = Visit(request, self._settings, self._http, self.templates)
         try:
             await _admit(visit, route.permission)
@@ -115,7 +115,7 @@ async def _admit(visit: Visit, permission: str) -> None:
     if permission != ANYONE:
         visit.user = await _signed_in(visit)
     if visit.request.method not in ("GET", "HEAD"):
-        visit.form = await _read_form(visit.request)
+        visit.form = await _read_form(visit.request, takes_files=visit.user is not None)
         if not cookies.same(visit.form.pop("csrf", ""), visit.csrf):
             raise Refused(403, "CSRF", "The form is out of date, or came from another site. Nothing was changed")
     if permission != ANYONE and not visit.can(permission):
@@ -132,18 +132,27 @@ async def _signed_in(visit: Visit) -> dict[str, object]:
     raise Refused(401, "UNAUTHORIZED", "Sign in")
 
 
-async def _read_form(request: web.Request) -> dict[str, str]:
-    if request.content_type != "application/x-www-form-urlencoded":
+async def _read_form(request: web.Request, *, takes_files: bool) -> dict[str, str]:
+    """A file is read as text."""
+    has_files = takes_files and request.content_type == "multipart/form-data"
+    if request.content_type != "application/x-www-form-urlencoded" and not has_files:
         return {}
     try:
-        return {name: str(value) for name, value in (await request.post()).items()}
+        return {name: _text(value) for name, value in (await request.post()).items()}
     except web.HTTPRequestEntityTooLarge:
         raise Refused(413, "BODY_TOO_LARGE", "The form holds more than 1 MiB") from None
     except (ValueError, LookupError):
         raise Refused(400, "INVALID_FORM", "The form is not in UTF-8") from None
 
 
-async def _handle(visit: Visit, route: Route) -> web.Response:
+def _text(value: object) -> str:
+    if not isinstance(value, web.FileField):
+        return value if isinstance(value, str) else ""
+    with value.file:
+        return value.file.read().decode("utf-8-sig", errors="replace")
+
+
+async def _handle(visit: Visit, route: Route) -> web.StreamResponse:
     try:
         return await route.handler(visit)
     except Refused as refusal:

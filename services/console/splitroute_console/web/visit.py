@@ -2,6 +2,8 @@
 
 import re
 import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Literal
 
 import aiohttp
@@ -89,6 +91,16 @@ class Visit:
         if self.user is None:
             self.cookies.write(response, "visitor", self.visitor)
         return response
+
+    @contextmanager
+    def showing_refusal(self) -> Iterator[None]:
+        """For a form that is sent by GET: if what was typed is refused, the page goes on to say why."""
+        try:
+            yield
+        except Refused as refusal:
+            if refusal.status not in (404, 409, 422):
+                raise
+            self.refusal = refusal
 
     def redirect(self, location: str, message: str = "", tone: Tone = "good") -> web.Response:
         """The message is shown once, at the top of the next page."""
