@@ -50,7 +50,7 @@ async def fill(engine):
         reference = await personal.save("any", Profile(bank=bank, address=Address(), **blank))
         await database.fetch(_AS_THE_LEDGER_WOULD, list(OWED), list(OWED.values()), timeout_s=120)
     for n, (key, paise) in enumerate(OWED.items()):
-        engine.add_payee(key, paise, reference)
+        engine.add_payee(key, paise, reference, "6789")
         if n % 500 == 0:
             await asyncio.sleep(0.01)
 
