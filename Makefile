@@ -10,13 +10,11 @@ RUN := $(UV) run
 # More than a small machine's cores, since the long tests mostly wait for sessions, deadlines and timers.
 WORKERS ?= 3
 
-.PHONY: demo test lint bench simulate chaos format schemas
-.PHONY: secure-kafka upgrade-test interop
-.PHONY: bench-console
-.PHONY: test-browser
-.PHONY: test-deploy
-.PHONY: test-packaging test-restore
-.PHONY: test-openapi
+# Each runs the slow tests of one folder under tests/.
+SLOW := browser deploy interop kafka-security monitoring openapi packaging payouts reconciliation restore upgrade
+BENCHES := console export reconcile
+
+.PHONY: demo test lint simulate chaos bench schemas dashboards format $(SLOW:%=test-%) $(BENCHES:%=bench-%)
 
 demo: $(BOOTSTRAP)
 	$(RUN) splitroute demo
@@ -32,22 +30,8 @@ lint: $(BOOTSTRAP)
 	$(RUN) mypy deploy/monitoring/dashboards
 	$(RUN) lint-imports
 
-bench: $(BOOTSTRAP)
-	$(RUN) python bench/run.py $(ARGS)
-
-.PHONY: bench-reconcile reconcile-test
-bench-reconcile: $(BOOTSTRAP)
-	PYTHONPATH=tests $(RUN) python bench/reconcile.py $(ARGS)
-
-reconcile-test: $(BOOTSTRAP)
-	$(RUN) pytest -m slow tests/reconciliation
-
-bench-console: $(BOOTSTRAP)
-	PYTHONPATH=tests $(RUN) python bench/console.py $(ARGS)
-
-.PHONY: bench-export
-bench-export: $(BOOTSTRAP)
-	PYTHONPATH=tests $(RUN) python bench/export.py $(ARGS)
+$(SLOW:%=test-%): test-%: $(BOOTSTRAP)
+	$(RUN) pytest -m slow -rP --show-capture=stdout tests/$(subst -,_,$*)
 
 simulate: $(BOOTSTRAP)
 	PYTHONPATH=tests $(RUN) python -m simulation $(ARGS)
@@ -55,46 +39,19 @@ simulate: $(BOOTSTRAP)
 chaos: $(BOOTSTRAP)
 	PYTHONPATH=tests $(RUN) python -m chaos $(ARGS)
 
-secure-kafka: $(BOOTSTRAP)
-	$(RUN) pytest -m slow tests/secure_kafka
+bench: $(BOOTSTRAP)
+	$(RUN) python bench/run.py $(ARGS)
 
-upgrade-test: $(BOOTSTRAP)
-	$(RUN) pytest -m slow tests/upgrade
-
-.PHONY: test-payouts
-test-payouts: $(BOOTSTRAP)
-	$(RUN) pytest -m slow -s tests/payouts
-
-interop: $(BOOTSTRAP)
-	$(RUN) pytest -m slow tests/interop
-
-# Needs Chromium. It leaves a screenshot of every page in build/screenshots.
-test-browser: $(BOOTSTRAP)
-	$(RUN) pytest -m slow tests/browser
-
-.PHONY: dashboards test-monitoring
-dashboards: $(BOOTSTRAP)
-	PYTHONPATH=deploy/monitoring $(RUN) python -m dashboards
-
-test-monitoring: $(BOOTSTRAP)
-	$(RUN) pytest -m slow tests/monitoring
-
-test-deploy: $(BOOTSTRAP)
-	$(RUN) pytest -m slow -rP tests/deploy
-
-# Installs the last commit, not the working tree.
-test-packaging: $(BOOTSTRAP)
-	$(RUN) pytest -m slow tests/packaging
-
-test-restore: $(BOOTSTRAP)
-	$(RUN) pytest -m slow tests/restore
-test-openapi: $(BOOTSTRAP)
-	$(RUN) pytest -m slow tests/openapi
+$(BENCHES:%=bench-%): bench-%: $(BOOTSTRAP)
+	PYTHONPATH=tests $(RUN) python bench/$*.py $(ARGS)
 
 schemas: $(BOOTSTRAP)
 	$(RUN) python -m splitroute_cli.schemas
 	$(RUN) python -m splitroute_cli.reference
 	$(RUN) python -m splitroute_cli.chart
+
+dashboards: $(BOOTSTRAP)
+	PYTHONPATH=deploy/monitoring $(RUN) python -m dashboards
 
 format: $(BOOTSTRAP)
 	$(RUN) ruff check --fix-only

@@ -8,7 +8,7 @@ import time
 from contextlib import ExitStack, contextmanager
 
 from deploy.programs import custom_resource_definitions, program, run
-from secure_kafka.certificates import Authority
+from kafka_security.certificates import Authority
 from splitroute_stack.ports import free_port
 from splitroute_stack.process import Process
 

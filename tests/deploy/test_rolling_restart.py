@@ -21,7 +21,7 @@ from integration.scenario import settle
 from integration.traffic import PAYEES
 from integration.waiting import eventually
 from integration.webhooks import platform_endpoint
-from secure_kafka.broker import SecureBroker
+from kafka_security.broker import SecureBroker
 from splitroute_cli.children import simulator_child
 from splitroute_cli.services import SERVICES
 from splitroute_common.durable import watchdog

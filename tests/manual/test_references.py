@@ -1,6 +1,7 @@
 """Whatever the manual points to exists: pages, headings, make targets, commands and their options."""
 
 import re
+import subprocess
 from urllib.parse import unquote
 
 import click
@@ -68,7 +69,10 @@ def test_the_readme_leads_to_every_page():
 
 
 def test_every_make_target_exists():
-    targets = re.findall(r"^([a-z][\w-]*):", (ROOT / "Makefile").read_text(), re.MULTILINE)
+    rules = subprocess.run(
+        ["make", "--print-data-base", "--question", "format"], cwd=ROOT, capture_output=True, text=True
+    )
+    targets = re.search(r"^\.PHONY: (.*)", rules.stdout, re.MULTILINE)[1].split()
 
     assert [(page, words) for page, words in calls_of("make") if words[0] not in targets] == []
 

@@ -14,8 +14,8 @@ from integration.command import splitroute
 from integration.scenario import settle
 from integration.traffic import PAYEES, Traffic
 from integration.waiting import PATIENCE_S
-from secure_kafka.broker import BY_CERTIFICATE, SecureBroker
-from secure_kafka.certificates import Authority
+from kafka_security.broker import BY_CERTIFICATE, SecureBroker
+from kafka_security.certificates import Authority
 from splitroute_cli.services import PIPELINE
 from splitroute_common.kafka.config import client_config
 from splitroute_common.settings import KafkaSettings

@@ -6,7 +6,7 @@ import secrets
 from confluent_kafka import admin as kafka
 
 from integration.command import splitroute
-from secure_kafka.certificates import Authority
+from kafka_security.certificates import Authority
 from splitroute_stack.kafka import LocalKafka, Quorum
 from splitroute_stack.ports import free_port
 
