@@ -2,6 +2,7 @@
 
 FLOWS = {
     "payment_captured": "captured",
+    "tip_captured": "captured",
     "duplicate_capture": "captured",
     "late_capture_on_canceled_order": "captured",
     "payment_amount_mismatch": "captured",

@@ -124,16 +124,17 @@ async def test_the_money_panels_show_what_the_gateway_has_in_rupees(running):
     async with client_of(running.demo) as client:
         records = await client.records()
     totals = await running.prometheus.query("max by (flow) (splitroute_books_flow_paise)")
-    net_paise = {True: 0, False: 0}
-    for transfer in records["transfers"]:
-        net_paise[transfer["on_hold"]] += transfer["amount"] - transfer["amount_reversed"]
+    shares = [t for t in records["transfers"] if t["source"] != records["merchant_id"]]
+    held_paise = sum(t["amount"] - t["amount_reversed"] for t in shares if t["on_hold"])
+    # A flow is gross, and the demo takes nothing back from a share before releasing it.
+    released = (t for t in shares if t["released_at"])
 
     assert {labels["flow"]: paise for labels, paise in totals} == {
         "captured": sum(payment["amount"] for payment in records["payments"]),
-        "released": net_paise[False],
+        "released": sum(transfer["amount"] for transfer in released),
         "refunded": sum(refund["amount"] for refund in records["refunds"]),
     }
-    assert await shown("On hold") == {"": net_paise[True] / 100} == {"": 455 + 80}  # the demo leaves a driver's share
+    assert await shown("On hold") == {"": held_paise / 100} == {"": 455 + 80}  # the demo leaves a driver's share
     assert {kind: count for kind, count in (await shown("Waiting")).items() if count} == {"hold": 2, "wallet_credit": 1}
 
 

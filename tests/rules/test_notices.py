@@ -175,7 +175,7 @@ def test_a_payee_hears_of_a_payout_only_once_the_bank_has_paid_it(marketplace):
     restaurant.pay_out(method="bank_file")
     assert told(restaurant) == ""
 
-    for word in ({"utr": "UTR123456"}, {"utr": "UTR123456"}, {"error": "closed"}):
+    for word in ({"utr": "UTR123456"}, {"utr": "UTR123456"}, {"utr": "UTR123456", "error": "closed"}):
         restaurant.confirm_payout(10_000, **word)
 
     assert said(restaurant, "payout_sent") == "₹100.00 is on its way to your bank account. Reference: UTR123456"

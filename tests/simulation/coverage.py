@@ -24,7 +24,8 @@ _EVENTS = """
     admin_retry_refund admin_manual_refund possible_double_refund
     wallet_credit_requested wallet_credited wallet_refund_fallback command_waiting command_refused
     partial_refund_requested share_left_as_payable reversal_left_as_debt debt_recovery_begun payee_compensated
-    tip_order_created tip_added dispute_updated dispute_assigned dispute_deadline_near dispute_lost dispute_won
+    tip_order_created tip_added tip_captured
+    dispute_updated dispute_assigned dispute_deadline_near dispute_lost dispute_won
     cash_netted cash_deposited opening_balance_booked balance_adjusted tds_caught_up payee_frozen payee_unfrozen
     payout_begun payout_paid payout_failed payout_returned payout_fee_reported
 """

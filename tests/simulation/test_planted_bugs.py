@@ -73,6 +73,9 @@ BUGS = {
     "TDS is caught up before the threshold": (balance._count_towards_threshold, "> accrual.tds_threshold_paise", "> 0"),
 }
 
+# Tried first, only to save time.
+CAUGHT_BY = {"a lagging list is believed": 38, "a payout leaves the balance only once it is paid": 30}
+
 
 def plant(monkeypatch, function, right, wrong):
     source = textwrap.dedent(inspect.getsource(function))
@@ -93,4 +96,4 @@ def is_caught(seed):
 def test_a_planted_bug_is_caught(monkeypatch, bug):
     plant(monkeypatch, *BUGS[bug])
 
-    assert any(is_caught(seed) for seed in QUICK_SEEDS)
+    assert any(is_caught(seed) for seed in sorted(QUICK_SEEDS, key=lambda seed: seed != CAUGHT_BY.get(bug)))

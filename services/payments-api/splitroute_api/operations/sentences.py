@@ -66,6 +66,7 @@ EVENTS = {
     "payee_compensated": "{by} granted {payee} {amount} in compensation: {reason}",
     "tip_order_created": "Checkout was opened for a tip of {amount}",
     "tip_added": "The customer added a tip of {amount}",
+    "tip_captured": "Razorpay captured the tip of {amount}",
     "share_left_as_payable": "{amount} for {share} will go with a payout",
     "reversal_left_as_debt": "{amount} could not be taken back from {share}, and is now a debt",
     "debt_recovery_begun": "{amount} is being taken from the transfer, towards a debt of {payee}",

@@ -68,6 +68,7 @@ def takes(turn: OrderTurn, payment: Payment, fact: PaymentFact) -> bool:
         return False
     tip.payment_id, payment.is_tip = payment.id, True
     turn.emit("tip_added", tip.amount_paise, payment.id, driver_id=turn.state.driver_id)
+    turn.emit("tip_captured", tip.amount_paise, payment.id)  # one from a wallet never passes through Razorpay
     return True
 
 
