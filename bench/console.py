@@ -28,6 +28,7 @@ from splitroute_stack.servers import servers
 
 _PAID, _FAILED, _PHONE, _EMAIL = "model-paid", "model-failed", "9000012345", "customer@example.com"
 _WARMUP_ROUNDS = 10
+_P95_MS_MAX = 200
 _SERVICES = ("payments-api", "split-engine", "transfer-agent", "refund-agent", "ledger")
 
 
@@ -72,6 +73,7 @@ async def _run(cluster: Cluster, database_url: str, sizes: Sequence[int], rounds
     await cluster.start()
     connection, console = await asyncpg.connect(database_url), Console(highlight=False, width=120)
     results: dict[str, list[str]] = defaultdict(list)
+    slow: list[str] = []
     async with cluster.client() as platform:
         staff, clones = await cluster.staff(platform, "support"), Clones(connection, _PAID, _FAILED)
         await _play_models(platform, staff)
@@ -84,12 +86,15 @@ async def _run(cluster: Cluster, database_url: str, sizes: Sequence[int], rounds
             console.print(f"{size:,} orders stored in {time.monotonic() - began:.0f} s more: {stored}.")
             for name, times_ms in (await _measure(staff, reader, connection, size, rounds)).items():
                 p95_ms = statistics.quantiles(times_ms, n=20, method="inclusive")[-1]
+                slow += [f"{name} at {size:,}"] if p95_ms > _P95_MS_MAX else []
                 results[name].append(f"{statistics.median(times_ms):.1f} / {p95_ms:.1f}")
     await connection.close()
     table = Table("Median / p95, ms", *(f"{size:,} orders" for size in sizes), box=box.SIMPLE)
     for name, cells in results.items():
         table.add_row(name, *cells)
     console.print(table)
+    if slow:
+        raise click.ClickException(f"over {_P95_MS_MAX} ms: {', '.join(slow)}")
 
 
 async def _play_models(platform: Client, staff: Client) -> None:

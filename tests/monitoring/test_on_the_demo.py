@@ -144,6 +144,8 @@ async def test_every_series_that_a_rule_reads_exists(running):
     selectors = {re.sub(r'\{name=~".*"\}', "", selector) for selector in selectors}
     # So has a kind of finding, and these books agree.
     selectors.remove(findings := "splitroute_reconciliation_open_findings")
+    # The demo's console shares the API's process, and is scraped with it.
+    selectors.remove('splitroute_ready{service="console"}')
     ledger_port = running.demo.environments()["ledger"]["SPLITROUTE_PORT"]
     async with aiohttp.request("GET", f"http://127.0.0.1:{ledger_port}/metrics") as response:
         assert f"# TYPE {findings} gauge" in await response.text()
@@ -156,6 +158,8 @@ async def test_the_rules_evaluate_and_notice_only_the_demos_two_failed_refunds(r
 
     assert {rule["name"]: rule["health"] for rule in loaded} == {rule["alert"]: "ok" for rule in RULES}
     pending_or_ever_fired = 'ALERTS or max_over_time(ALERTS{alertstate="firing"}[1h])'
+    await eventually(lambda: running.prometheus.query('ALERTS{alertname="SplitrouteRefundFailed"}'))
+    await eventually(lambda: running.prometheus.query('ALERTS{alertname="SplitrouteLaneFailing"}'))
     raised = await running.prometheus.query(f"group by (alertname, lane, name) ({pending_or_ever_fired})")
     assert {tuple(labels.values()) for labels, _ in raised} - {NEW_INSTALLATION} == {
         ("SplitrouteLaneFailing", "refunds"),

@@ -158,14 +158,7 @@ class Plants:
         yield "settlement_amount", paid.id, f"is now {rupees(paid.amount)}"
         (paid := latest[self._month.account_of("restaurants/r2")]).utr = None
         yield "settlement_without_utr", paid.id, rupees(paid.amount)
-        # An old transfer in it would be overdue as well.
-        drivers = [self._month.account_of(f"drivers/{name}") for name in ("d1", "d2")]
-        transfers = [t for t in self._gateway.do("records")["transfers"] if t["recipient"] in drivers]
-        of_old = {t["recipient_settlement_id"] for t in transfers if t["created_at"] < self._since_s}
-        of_new = [
-            t["recipient_settlement_id"] for t in transfers if t["recipient_settlement_id"] not in {*of_old, None}
-        ]
-        failed = self._gateway.do("fail_settlement", of_new[-1])
+        failed = self._gateway.do("fail_settlement", latest[self._month.account_of("drivers/d1")].id)
         yield "recipient_settlement_failed", failed["id"], rupees(failed["amount"])
 
     def _is_unused(self, entity_id):

@@ -13,6 +13,7 @@ from reconciliation.plants import Plants
 from simulation.clock import DAY, HOUR
 from simulation.world import World
 from splitroute_common.razorpay.client import Answer
+from splitroute_schemas.finance import AdjustBalance
 from splitroute_simulator import Razorpay
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
@@ -96,6 +97,10 @@ async def plants(books, month):
     """Three settlements of calm orders, and then orders that are not settled yet."""
     since_s = month.clock.now_s
     month.switch(daily_settlements=False)
+    # A driver who holds cash has its transfers taken back, and so would have nothing to be settled.
+    deposit = {"kind": "cash_deposit", "amount_paise": 10**7, "reason": "All of it", "idempotency_key": "k"}
+    by = {"requested_ms": month.clock.now_ms, "requested_by": "a1", "approved_by": "a2"}
+    month.finish(month.world.platform.ask("drivers/d1", AdjustBalance, **deposit, **by))
     for orders in (8, 8, 8, 60):
         month.gateway.do("settle")
         month.place(orders, HOUR)

@@ -83,8 +83,8 @@ ingress:
     host: ""
     tlsSecret: ""
     annotations: {}
-    # What may follow /api/v1/. Add `admin` only if staff use the command line from outside the cluster.
-    paths: [orders, payment, restaurants, drivers, delivery-man, vendor]
+    # What may follow /api/v1/. Staff reach the other routes through the console, or `kubectl port-forward`.
+    paths: [orders, quotes, payment, restaurants, drivers, delivery-man, vendor]
 
 networkPolicy:
   enabled: true

@@ -5,11 +5,12 @@ from types import SimpleNamespace
 import pytest
 from aiohttp.test_utils import TestServer
 
-from splitroute_cli.doctor.brokers import replication
+from splitroute_cli.doctor.brokers import replication, topics_of
 from splitroute_cli.doctor.settings import settings_of
 from splitroute_cli.install import InstallSettings
 from splitroute_cli.services import SERVICES
 from splitroute_ledger.migrate import migrate
+from splitroute_schemas import topics
 from splitroute_simulator import Config, Razorpay
 from splitroute_simulator.runtime import Runtime
 from splitroute_simulator.server import create_app
@@ -101,3 +102,8 @@ def test_three_replicas_are_judged_by_how_many_are_in_sync(in_sync, needed, stat
     partition = SimpleNamespace(leader=1, replicas=[1, 2, 3], isrs=[1, 2, 3][:in_sync])
 
     assert replication({"inbox": [partition]}, {"inbox": needed}).status == status
+
+
+def test_a_service_is_asked_only_for_the_topics_that_its_user_can_see():
+    assert set(topics_of(list(SERVICES), "p")) == {f"p.{topic.name}" for topic in topics.ALL}
+    assert {"p.payment-events", "p.replies"} & set(topics_of(["ledger"], "p")) == {"p.payment-events"}

@@ -1,6 +1,7 @@
 """Whether Kafka answers, and has the topics as the services need them."""
 
 import asyncio
+from collections.abc import Sequence
 
 from confluent_kafka import KafkaException
 from confluent_kafka.admin import (  # type: ignore[attr-defined]  # public, but it has no __all__
@@ -14,14 +15,20 @@ from splitroute_cli.doctor.check import Check
 from splitroute_cli.output import counted
 from splitroute_common.kafka.config import client_config
 from splitroute_common.settings import KafkaSettings
-from splitroute_schemas import topics
+from splitroute_schemas import acls
 
 _SAFE_REPLICAS, _SAFE_IN_SYNC = 3, 2
 
 Partitions = dict[str, list[PartitionMetadata]]
 
 
-async def check_brokers(settings: KafkaSettings, timeout_s: float) -> list[Check]:
+def topics_of(services: Sequence[str], prefix: str) -> list[str]:
+    """Under access rules, a service's user cannot see the others."""
+    rules = (rule for service in services if service in acls.PRINCIPALS for rule in acls.rules_of(service, prefix))
+    return sorted({rule.name for rule in rules if rule.resource == "topic" and rule.pattern == "literal"})
+
+
+async def check_brokers(services: Sequence[str], settings: KafkaSettings, timeout_s: float) -> list[Check]:
     try:
         admin = AdminClient(client_config(settings))
         cluster = await asyncio.to_thread(admin.list_topics, timeout=timeout_s)
@@ -30,7 +37,7 @@ async def check_brokers(settings: KafkaSettings, timeout_s: float) -> list[Check
             "Check SPLITROUTE_KAFKA_BOOTSTRAP_SERVERS, any TLS and SASL settings, and that the brokers are running."
         )
         return [Check("brokers", "failed", f"none answered ({error.args[0].name()})", advice)]
-    wanted = [settings.name_of(topic) for topic in topics.ALL]
+    wanted = topics_of(services, settings.topic_prefix)
     found = {name: list(cluster.topics[name].partitions.values()) for name in wanted if name in cluster.topics}
     checks = [Check("brokers", "ok", f"{counted(len(cluster.brokers), 'broker')} up"), _topics(wanted, found)]
     if found:

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Iterator, Sequence
+from functools import partial
 from typing import Any
 
 from splitroute_cli.doctor.brokers import check_brokers
@@ -14,11 +15,6 @@ from splitroute_cli.reporting import Report
 from splitroute_common.settings import CannotStart, DatabaseSettings, KafkaSettings, RazorpaySettings, Settings, load
 
 _Checker = Callable[[Any, float], Awaitable[list[Check]]]
-_SERVERS: tuple[tuple[str, type[Settings], _Checker], ...] = (
-    ("brokers", KafkaSettings, check_brokers),
-    ("database", DatabaseSettings, check_database),
-    ("razorpay", RazorpaySettings, check_gateway),
-)
 
 
 async def examine(services: Sequence[str], timeout_s: float) -> Report:
@@ -28,7 +24,12 @@ async def examine(services: Sequence[str], timeout_s: float) -> Report:
             checks.append(check_settings(service))
             advance(1)
         used = {group for service in services for each in settings_of(service) for group in each.__mro__}
-        asked = (_ask(name, group, check, timeout_s) for name, group, check in _SERVERS if group in used)
+        servers: tuple[tuple[str, type[Settings], _Checker], ...] = (
+            ("brokers", KafkaSettings, partial(check_brokers, services)),
+            ("database", DatabaseSettings, check_database),
+            ("razorpay", RazorpaySettings, check_gateway),
+        )
+        asked = (_ask(name, group, check, timeout_s) for name, group, check in servers if group in used)
         checks += [check for answer in await asyncio.gather(*asked) for check in answer]
     healthy = all(check.status != "failed" for check in checks)
     return Report({"healthy": healthy, "checks": [check._asdict() for check in checks]}, _lines(checks), healthy)
