@@ -67,7 +67,7 @@ services:
   refund-agent:
     resources: {requests: {cpu: 50m, memory: 256Mi}, limits: {memory: 1Gi}}
   notifier:
-    resources: {requests: {cpu: 100m, memory: 256Mi}, limits: {memory: 1Gi}}
+    resources: {requests: {cpu: 350m, memory: 256Mi}, limits: {memory: 1Gi}}
   ledger:
     resources: {requests: {cpu: 100m, memory: 192Mi}, limits: {memory: 1Gi}}
   console:
