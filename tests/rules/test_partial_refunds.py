@@ -218,6 +218,15 @@ def test_a_cancellation_charge_is_kept_out_of_the_refund(marketplace, wallet, ch
     assert order.transfer_states() == "reversed reversed"
 
 
+def test_a_charge_waived_in_the_dashboard_leaves_the_order_refunded(marketplace):
+    order = marketplace.play("pay accept", ORDER)
+    order.cancel(charge_paise=3000)
+    order.in_dashboard("refund", amount=3000)
+
+    assert order.payment_statuses() == ["paid_held", "refund_pending", "refunded"]
+    assert (order.books()["cancellation_charges"], order.books()["outside_refunds"]) == (-3000, 3000)
+
+
 @pytest.mark.parametrize(("charge", "code"), [(50_001, "CHARGE_EXCEEDS_PAYMENT"), (49_901, "AMOUNT_TOO_SMALL")])
 def test_a_charge_that_cannot_be_kept_cancels_nothing(marketplace, charge, code):
     order = marketplace.play("pay accept", ORDER)

@@ -8,7 +8,7 @@ import msgspec
 from splitroute_engine.order.additions import Dispute, Part
 from splitroute_engine.order.bearing import deducted_paise
 from splitroute_engine.order.charges import charges_of
-from splitroute_engine.order.returns import open_failure, owed_paise, refundable_paise
+from splitroute_engine.order.returns import open_failure, owed_paise, refundable_paise, unrefunded_paise
 from splitroute_engine.order.shares import is_void, payable_paise, transfer_of
 from splitroute_engine.order.split import total_of
 from splitroute_engine.order.state import Order, Refund, Share, Transfer
@@ -86,8 +86,10 @@ def _refund_status(order: Order) -> str:
         return "refunded"
     if owed_paise(order, payment):
         return "refund_failed" if open_failure(order, payment) else "refund_pending"
-    waiting = any(r.payment_id == payment.id and r.status == "pending" for r in order.refunds)
-    return "refund_pending" if waiting else "refunded"
+    # The order does not wait for what goes back beyond its due, such as a cancellation charge waived by hand.
+    unconfirmed = sum(r.amount_paise for r in order.refunds if r.payment_id == payment.id and r.status == "pending")
+    beyond_due = order.charge_online_paise - unrefunded_paise(order, payment)
+    return "refund_pending" if unconfirmed > max(beyond_due, 0) else "refunded"
 
 
 def _share(order: Order, share: Share) -> dict[str, Any]:
