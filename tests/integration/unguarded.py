@@ -4,7 +4,11 @@ As in stock Faust, an offset is committed when its record has been handled, whet
 and a new owner goes on from the committed offset. The rest, including the changelog and the claims, is left alone.
 """
 
+import asyncio
+from contextlib import suppress
 from unittest.mock import patch
+
+from aiokafka.errors import KafkaError
 
 from splitroute_cli.main import main
 from splitroute_common.durable.agent import DurableAgent
@@ -28,7 +32,11 @@ async def commit_nothing(agent, positions):
 
 
 async def seek_to_committed(agent, shard):
-    await agent._consumer.seek_to_committed()
+    while shard.owned:
+        with suppress(KafkaError):  # as in the real one, another rebalance can take the partition meanwhile
+            return await agent._consumer.seek_to_committed()
+        await asyncio.sleep(0.5)
+    return None
 
 
 async def never_rewind(agent, shard):
