@@ -14,8 +14,9 @@ from splitroute_schemas.events import PaymentEvent
 _STALLED_AFTER_S = 150
 # Long enough for a call that was sent once too often to show.
 _STAYS_RIGHT_S = CALL_DEADLINE_S + CALL_TIMEOUT_S + 10
-# These say that Razorpay is failing and that the call is being retried. They ask nobody to step in.
-_PASSING_ALERTS = ("gateway_call_failing", "gateway_outage")
+# These say that Razorpay is failing and that the call is being retried, and the health check counts them.
+# They ask nobody to step in.
+_PASSING_ALERTS = ("gateway_call_failing", "gateway_outage", "health_check_failed")
 
 
 async def discrepancies(run, notified):
@@ -77,7 +78,9 @@ def _wrong_alerts(alerts, unreadable):
         words = (topic.name, f"partition {partition}, offset {offset}")
         reports = [alert for alert in unexplained if all(word in alert["message"] for word in words)]
         unexplained = [alert for alert in unexplained if alert not in reports]
-        if not reports and topic.config["cleanup.policy"] == "delete" and {*topic.readers} & {*STATEFUL, "ledger"}:
+        # `event-alerts` is read only to push to admins, and the run has no push channel.
+        is_read = topic is not topics.EVENT_ALERTS and {*topic.readers} & {*STATEFUL, "ledger"}
+        if not reports and topic.config["cleanup.policy"] == "delete" and is_read:
             yield f"the unreadable record in {' '.join(words)} raised no alert"
     for alert in unexplained:
         yield f"{alert['key']}: alert {alert['name']}: {alert['message']}"
