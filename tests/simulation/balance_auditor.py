@@ -94,5 +94,5 @@ class _Case:
             own += change
             known = [paise for when_ms, paise in history if when_ms < at_ms - _NEWS_LAG_MS][-1:]
             known += [paise for when_ms, paise in history if when_ms >= at_ms - _NEWS_LAG_MS]
-            if event.name == "payout_begun" and max(known) + own < 0:
+            if event.name in ("payout_begun", "payout_paid") and max(known) + own < 0:
                 yield f"{event.details['run_id']} paid {-max(known) - own} more than was owed"

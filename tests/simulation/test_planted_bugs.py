@@ -74,7 +74,7 @@ BUGS = {
 }
 
 # Tried first, only to save time.
-CAUGHT_BY = {"a lagging list is believed": 38, "a payout leaves the balance only once it is paid": 30}
+CAUGHT_BY = {"a lagging list is believed": 38}
 
 
 def plant(monkeypatch, function, right, wrong):
