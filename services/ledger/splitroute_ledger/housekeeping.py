@@ -30,8 +30,8 @@ _TAKE = text(f"""
 _STANDINGS = text("""
     SELECT id, item.name, snapshot, history.names, history.later_names
     FROM attention item, LATERAL (SELECT * FROM snapshots WHERE key = item.key OFFSET 0) shown, LATERAL (
-        SELECT max(sequence) AS sequence, array_agg(name) AS names,
-            coalesce(array_agg(name) FILTER (WHERE at > item.last_at), '{}') AS later_names
+        SELECT max(sequence) AS sequence, array_agg(name ORDER BY sequence) AS names,
+            coalesce(array_agg(name ORDER BY sequence) FILTER (WHERE at > item.last_at), '{}') AS later_names
         FROM events WHERE key = item.key
     ) history
     WHERE id = ANY(:ids ::bigint[]) AND item.name = ANY(:names ::text[]) AND shown.sequence = history.sequence

@@ -273,6 +273,16 @@ async def test_an_item_is_closed_only_by_a_snapshot_that_knows_of_it(write, rows
     assert await rows(OPEN) == []
 
 
+async def test_an_item_is_judged_by_its_events_in_sequence_wherever_their_rows_lie(write, rows, postgres):
+    later = {"at_ms": AT_MS + 1, "snapshot": "{}"}
+    await write(event(1, name="payout_failed", alert=True), event(3, name="payout_paid", **later))
+    await write(event(2, name="payout_begun", **later))
+
+    await review(postgres)
+
+    assert await rows(OPEN) == []
+
+
 async def test_activity_clears_only_an_alert_that_came_before_it(write, rows):
     def resumed(at_ms):
         entry = Activity(key="A", id="1", at_ms=at_ms, kind="command", name="Resume", clears="input_parked")
