@@ -80,6 +80,17 @@ class Standing(Record, kw_only=True):
     in_debt: bool = False
 
 
+def standing_of(account: PayeeAccount) -> Standing:
+    return Standing(
+        payee_id=account.id,
+        version=account.version,
+        account_id=account.razorpay_account_id,
+        active=account.status == "active",
+        available=account.approved and account.open,
+        in_debt=account.in_debt,
+    )
+
+
 class Discount(Record, kw_only=True):
     """One of an order's discounts, and how many millionths of it the platform funds."""
 

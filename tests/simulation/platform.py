@@ -7,7 +7,7 @@ from collections import defaultdict
 from simulation.clock import SECOND, suspend
 from splitroute_common.personal import Address, Bank, Profile
 from splitroute_schemas import commands
-from splitroute_schemas.commands import Caller, PayeeDetails, Standing
+from splitroute_schemas.commands import Caller, PayeeDetails, standing_of
 from splitroute_schemas.policy import Gate
 
 
@@ -76,15 +76,7 @@ class Platform:
             self.payees[key] = account
 
     def standing(self, key):
-        account = self.payees[key]
-        return Standing(
-            payee_id=account.id,
-            version=account.version,
-            account_id=account.razorpay_account_id,
-            active=account.status == "active",
-            available=account.approved and account.open,
-            in_debt=account.in_debt,
-        )
+        return standing_of(self.payees[key])
 
     def details(self, key, account_number="000123456789", **changes):
         kind = "proprietorship" if key.startswith("restaurants") else "individual"

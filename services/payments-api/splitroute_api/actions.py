@@ -8,12 +8,11 @@ from splitroute_api.bodies import additions, fields, milestones
 from splitroute_api.bodies.decoding import decode
 from splitroute_api.bodies.order import ORDER, contacts_of, terms_of
 from splitroute_api.live import LiveEditor
-from splitroute_api.lookup import standing_of
 from splitroute_api.refusal import Refusal, invalid
 from splitroute_common.clock import now_ms
 from splitroute_common.personal import Contacts
 from splitroute_schemas import commands, finance
-from splitroute_schemas.commands import Caller, Canceler, Command, Standing
+from splitroute_schemas.commands import Caller, Canceler, Command, Standing, standing_of
 from splitroute_schemas.events import PayeeAccount, PayeeKind
 from splitroute_schemas.policy import OrderPolicy
 

@@ -6,24 +6,13 @@ from collections.abc import ItemsView
 from splitroute_api.engine import Engine, accepted
 from splitroute_api.refusal import Refusal
 from splitroute_common.payees import PayeeDirectory
-from splitroute_schemas.commands import Describe, Reply, ReportRestaurantClosed, Standing, StartCheckout
+from splitroute_schemas.commands import Describe, Reply, ReportRestaurantClosed, Standing, StartCheckout, standing_of
 from splitroute_schemas.events import PayeeAccount, PayeeKind, payee_key
 from splitroute_schemas.refusals import RESTAURANT_NEEDED
 
 REMEMBERED_ORDERS_MAX = 50_000
 
 _ATTEMPTS_MAX = 3
-
-
-def standing_of(account: PayeeAccount) -> Standing:
-    return Standing(
-        payee_id=account.id,
-        version=account.version,
-        account_id=account.razorpay_account_id,
-        active=account.status == "active",
-        available=account.approved and account.open,
-        in_debt=account.in_debt,
-    )
 
 
 class Payees:
