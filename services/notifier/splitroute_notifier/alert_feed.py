@@ -54,8 +54,11 @@ class AlertFeed:
         self._read_to[partition] = offset + 1
         try:
             alert = self._alerts.decode(message.value())
-        except (UnreadableRecord, LaterRelease):
-            return  # a stray webhook, or damage that the ledger reports
+        except (UnreadableRecord, LaterRelease) as problem:
+            # The other topic also holds stray webhooks, and the ledger reports damage there.
+            if message.topic() == self._settings.name_of(topics.EVENT_ALERTS):
+                log.error("record_unreadable", topic=topics.EVENT_ALERTS.name, offset=offset, error=str(problem))
+            return
         if self._admins.add(alert):
             self._places[alert.id] = partition, offset
 
