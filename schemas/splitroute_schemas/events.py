@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from splitroute_schemas.record import Record
+from splitroute_schemas.record import PublicRecord, Record
 
 PayeeKind = Literal["restaurant", "driver"]
 AccountStatus = Literal["unlinked", "pending", "active", "rejected", "action_required"]
@@ -34,7 +34,7 @@ class Posting(Record, kw_only=True):
     amount_paise: int
 
 
-class PaymentEvent(Record, kw_only=True):
+class PaymentEvent(PublicRecord, kw_only=True):
     """One thing that happened to an order or payee.
 
     (key, sequence) identifies it; sequences start at 1 and have no gaps. A repeat is identical.
@@ -54,7 +54,7 @@ class PaymentEvent(Record, kw_only=True):
     snapshot: str = ""
 
 
-class PayeeAccount(Record, kw_only=True):
+class PayeeAccount(PublicRecord, kw_only=True):
     """A restaurant or driver and its linked account. Of several records for a key, the highest `version` holds.
 
     `bank_change` is empty, `requested` or `approved`. Until it is empty again, the payee's releases wait.
@@ -88,7 +88,7 @@ class PayeeAccount(Record, kw_only=True):
     updated_ms: int
 
 
-class WalletCredit(Record, kw_only=True):
+class WalletCredit(PublicRecord, kw_only=True):
     """Credit a customer's wallet once for each `credit_id`, then confirm it."""
 
     credit_id: str
@@ -99,7 +99,7 @@ class WalletCredit(Record, kw_only=True):
     transaction_type: str = "order_refund"
 
 
-class PlatformCommand(Record, kw_only=True):
+class PlatformCommand(PublicRecord, kw_only=True):
     """A command for an order, keyed by its id. `body` is the JSON that the HTTP route of the same `action` takes.
 
     `id` is the sender's own, and a command whose id the order has seen is dropped.
@@ -111,7 +111,7 @@ class PlatformCommand(Record, kw_only=True):
     body: str = "{}"
 
 
-class CommandResult(Record, kw_only=True):
+class CommandResult(PublicRecord, kw_only=True):
     """Keyed by order id. `waiting` is followed by one of the other outcomes. A refusal has HTTP's `code`."""
 
     id: str

@@ -1,7 +1,7 @@
 """A service's own state, to bytes and back.
 
-It is rewritten on nearly every input and read by nobody else, so it is MessagePack, which takes a twentieth of
-the time that Avro does. Fields go by name: a new one needs a default, and none may be renamed or removed.
+It is rewritten on nearly every input and read by nobody else, so it is MessagePack with no schema's head.
+Fields go by name: a new one needs a default, and none may be renamed or removed.
 """
 
 from typing import TypeVar

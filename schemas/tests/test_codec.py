@@ -7,11 +7,16 @@ import pytest
 from splitroute_schemas.avro import marker_of
 from splitroute_schemas.codec import MARKER_BYTES, Decoder, UnreadableRecord, encode
 from splitroute_schemas.events import PaymentEvent, Posting
-from splitroute_schemas.record import Record
+from splitroute_schemas.public import PUBLIC
+from splitroute_schemas.record import PublicRecord, Record
 from splitroute_schemas.state import pack, unpack
 
 
-class Tick(Record):
+class Tick(PublicRecord):
+    at_ms: int
+
+
+class Tock(Record):
     at_ms: int
 
 
@@ -50,6 +55,28 @@ def test_framing_is_avros_single_object_encoding():
     assert marker_of("int") == b"\xc3\x01" + (8247732601305521295).to_bytes(8, "little")
     canonical = b'{"name":"splitroute.Tick","type":"record","fields":[{"name":"at_ms","type":"long"}]}'
     assert encode(Tick(at_ms=64)) == b"\xc3\x01" + fingerprint(canonical) + b"\x80\x01"
+
+
+TOCK = fingerprint(b'{"name":"splitroute.Tock","type":"record","fields":[{"name":"at_ms","type":"long"}]}')
+
+
+def test_a_private_record_is_messagepack_behind_its_avro_fingerprint_and_is_read_as_avro_too():
+    packed = encode(Tock(at_ms=64))
+    assert packed == b"\xc1\x01" + TOCK + b"\x81\xa5at_ms\x40"
+    assert Decoder(Tock).decode(packed) == Decoder(Tock).decode(b"\xc3\x01" + TOCK + b"\x80\x01") == Tock(at_ms=64)
+
+
+def test_a_private_record_that_is_damaged_is_unreadable():
+    packed = encode(Tock(at_ms=64))
+    huge = (packed[:MARKER_BYTES] + kind + b"\xff" * 4 for kind in (b"\xdb", b"\xdd", b"\xdf"))
+    for data in (packed + b"\0", packed[:-1] + b"\xa1x", *huge, *(packed[:end] for end in range(len(packed)))):
+        with pytest.raises(UnreadableRecord):
+            Decoder(Tock).decode(data)
+
+
+def test_exactly_the_records_of_the_public_topics_are_avro():
+    ours = {each for each in PublicRecord.__subclasses__() if each.__module__.startswith("splitroute_")}
+    assert ours == {contract.record for contract in PUBLIC}
 
 
 def test_a_record_comes_back_as_it_was():

@@ -8,7 +8,7 @@ import pytest
 from splitroute_schemas import releases
 from splitroute_schemas.avro import marker_of, schema_of
 from splitroute_schemas.codec import Decoder, UnreadableRecord, encode
-from splitroute_schemas.record import Record
+from splitroute_schemas.record import PublicRecord, Record
 from splitroute_schemas.releases import LaterRelease, NotKnownYet, Release, catalog
 from splitroute_schemas.state import pack, unpack
 
@@ -23,6 +23,7 @@ NextItem = record("Item", ("waived_paise", int, 0), ("paise", int))
 NextTab = record(
     "Tab", ("items", list[NextItem]), ("last", NextItem | None, None), ("state", Literal["open", "frozen"], "open")
 )
+PublicTab = msgspec.defstruct("Tab", (), bases=(NextTab, PublicRecord), kw_only=True)
 Voucher = record("Voucher", ("paise", int))
 Unpublished = record("Tab", ("items", list[Item]), ("secretly", int, 0))
 
@@ -34,8 +35,12 @@ NEXT = Release(
 )
 as_record_and_as_state = pytest.mark.parametrize(
     "passed_on",
-    [lambda tab: Decoder(Tab).decode(encode(tab)), lambda tab: unpack(pack(tab), Tab)],
-    ids=["record", "state"],
+    [
+        lambda tab: Decoder(Tab).decode(encode(tab)),
+        lambda tab: Decoder(Tab).decode(encode(PublicTab(**msgspec.structs.asdict(tab)))),
+        lambda tab: unpack(pack(tab), Tab),
+    ],
+    ids=["private record", "public record", "state"],
 )
 
 

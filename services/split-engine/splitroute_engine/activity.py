@@ -17,13 +17,15 @@ from splitroute_schemas.refusals import RESTAURANT_NEEDED
 
 ENTRIES_PER_RECORD_MAX = 500
 _TEXT_CHARACTERS_MAX = 255
+_QUESTIONS = (Describe, DescribeBalance)
+_NOTED = (Command, CallResult, GatewayNews, TimerFired)
 
 
 def noted(key: str, record: Input, given: Record, outputs: Sequence[Output]) -> Iterator[Activity]:
     """A call's id is `call/` and its dispatch, which each of its results' ids begins with."""
-    if isinstance(given, Describe | DescribeBalance):
+    if isinstance(given, _QUESTIONS):
         return
-    if isinstance(given, Command | CallResult | GatewayNews | TimerFired):
+    if isinstance(given, _NOTED):
         yield from _input(key, record, given, outputs)
     for call in outputs:
         if isinstance(call, Call):

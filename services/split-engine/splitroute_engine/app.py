@@ -1,5 +1,7 @@
 """The Faust agent around `decide`: decode, decide, encode."""
 
+import collections
+import logging
 from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
 from weakref import WeakKeyDictionary
@@ -48,6 +50,8 @@ class Engine(Job):
         self._producer = producer
         self._inputs = Decoder(*INPUT_TYPES, Preview)
         self._activity: list[Activity] = []
+        self._event_names: list[str] = []
+        self._logs_decisions = log.is_enabled_for(logging.DEBUG)
         self._postmarks = WeakKeyDictionary[Shard, Postmark]()
 
     def apply(self, shard: Shard, state: bytes, record: Input) -> Step:
@@ -58,14 +62,16 @@ class Engine(Job):
             decision = decide(key, state, given, record.timestamp_ms)
             if state or decision.state:
                 self._activity.extend(activity.noted(key, record, given, decision.outputs))
+        outgoing, names = [], []
         for output in decision.outputs:
-            if isinstance(output, Message):
+            if isinstance(output, PaymentEvent):
+                names.append(output.name)
+            elif isinstance(output, Message):
                 self._postmarks.setdefault(shard, Postmark(shard.partition)).stamp(output, shard.next_offset)
-        outgoing = [_addressed(record.key, output) for output in decision.outputs]
-        if names := [output.name for output in decision.outputs if isinstance(output, PaymentEvent)]:
-            log.info("decided", input=type(given).__name__, events=names, offset=record.offset, **about(key))
-            for name in names:
-                _EVENTS.labels(name).inc()
+            outgoing.append(_addressed(record.key, output))
+        self._event_names += names
+        if self._logs_decisions:
+            log.debug("decided", input=type(given).__name__, events=names, offset=record.offset, **about(key))
         if isinstance(given, GatewayNews):
             _WEBHOOK_SECONDS.observe(max(0, now_ms() - record.timestamp_ms) / 1000)
         if tracing.on:
@@ -76,6 +82,9 @@ class Engine(Job):
         self._activity.append(activity.resumed(record, still_parked=still_parked))
 
     def end_batch(self, shard: Shard) -> Iterable[Outgoing]:
+        for name, count in collections.Counter(self._event_names).items():
+            _EVENTS.labels(name).inc(count)
+        self._event_names.clear()
         entries, self._activity = self._activity, []
         return activity.packed(entries, shard.partition)
 

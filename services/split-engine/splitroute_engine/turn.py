@@ -7,7 +7,7 @@ from splitroute_schemas.commands import Caller, Reply
 from splitroute_schemas.events import PayeeAccount, PaymentEvent, Posting
 from splitroute_schemas.messages import Message
 from splitroute_schemas.news import GatewayNews
-from splitroute_schemas.record import Record
+from splitroute_schemas.record import StateRecord
 
 
 class Refusal(Exception):
@@ -38,7 +38,7 @@ class Answer(NamedTuple):
 Output = PaymentEvent | PayeeAccount | Call | Answer | GatewayNews | Message
 
 
-class Work(Record, kw_only=True):
+class Work(StateRecord, kw_only=True):
     """Something to get done at the gateway, across every dispatch that it takes.
 
     `dispatch_id` is the dispatch in flight, or 0. `due_ms` is when that one's silence counts as unknown,
@@ -57,7 +57,7 @@ class Work(Record, kw_only=True):
     failures: int = 0
 
 
-class Subject(Record, kw_only=True):
+class Subject(StateRecord, kw_only=True):
     """What an order and a payee have in common. `heard` is the place of the last message from each partition."""
 
     key: str
@@ -113,7 +113,8 @@ class Turn(Generic[S]):
         return []
 
     def wake_at(self, due_ms: int) -> None:
-        self.due_ms = min(self.due_ms or due_ms, due_ms)
+        if not self.due_ms or due_ms < self.due_ms:
+            self.due_ms = due_ms
 
     def reached(self, due_ms: int) -> bool:
         """Whether that time has come. If not, a timer is set for it."""

@@ -36,7 +36,10 @@ class Need(NamedTuple):
 
 
 def find(state: Subject, kind: str, subject: str) -> Work | None:
-    return next((work for work in state.work if work.kind == kind and work.subject == subject), None)
+    for work in state.work:
+        if work.kind == kind and work.subject == subject:
+            return work
+    return None
 
 
 def may_have_happened(state: Subject, kind: str, subject: str) -> bool:

@@ -1,4 +1,4 @@
-"""Every Avro record. Run as a module, it saves each changed schema as a new version."""
+"""Every record that is stored. Run as a module, it saves each changed schema as a new version."""
 
 from splitroute_common.durable.saved import ParkedInput, SourceTopic
 from splitroute_engine.decide import INPUT_TYPES

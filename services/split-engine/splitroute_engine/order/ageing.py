@@ -12,10 +12,9 @@ KEEP_SETTLED_MS = 200 * DAY_MS
 
 def watch(turn: OrderTurn) -> None:
     order = turn.state
-    accounts = {line.account for line in order.booked}
-    if any(dispute.is_open for dispute in order.disputes):
+    if order.disputes and any(dispute.is_open for dispute in order.disputes):
         return  # it has alerts of its own
-    if not order.has_ended or not accounts.isdisjoint(MOVING_ACCOUNTS):
+    if not order.has_ended or any(line.account in MOVING_ACCOUNTS for line in order.booked):
         order.stall_reported = order.stall_reported and turn.last_event is None
         quiet_since_ms = max(order.updated_ms, order.terms.schedule_at_ms if not order.has_ended else 0)
         if not order.stall_reported and turn.reached(quiet_since_ms + STALLED_AFTER_MS):

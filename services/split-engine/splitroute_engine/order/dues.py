@@ -32,7 +32,7 @@ def tell(turn: OrderTurn) -> None:
 
 
 def _dues(order: Order) -> dict[str, Dues]:
-    dues = defaultdict[str, Dues](Dues)
+    dues: dict[str, Dues] = defaultdict(Dues)
     for line in order.booked:
         if line.account == PAYABLES and is_payee_key(line.party):
             dues[line.party].payable = -line.amount_paise

@@ -41,7 +41,7 @@ def receive(turn: OrderTurn, command: Command, apply: Apply) -> None:
 def try_again(turn: OrderTurn, apply: Apply) -> None:
     """Applies whatever has been waiting for this input, and then whatever was waiting for that."""
     waiting = turn.state.early_commands
-    while done := next((early for early in waiting if _is_settled(turn, early, apply)), None):
+    while waiting and (done := next((early for early in waiting if _is_settled(turn, early, apply)), None)):
         waiting.remove(done)
 
 

@@ -10,7 +10,6 @@ from splitroute_engine.accounts import (
     GATEWAY_BALANCE,
     GATEWAY_FEES,
     PAYABLES,
-    TDS_PAYABLE,
     Account,
     Entry,
     add_up,
@@ -33,31 +32,40 @@ TRANSFERS_HELD = "transfers_held"
 
 # While one of these has a balance, the order's money is still on its way.
 MOVING_ACCOUNTS = (CUSTOMER_FUNDS[0], REFUNDS_IN_TRANSIT[0], TRANSFERS_HELD)
-_BY_RESTAURANT = ("commission", "gst_on_commission", TDS_PAYABLE)
 
 
 class OrderTurn(Turn[Order]):
+    _entries_booked: list[Entry] | None = None
+
     def book(self) -> list[Posting]:
-        order, now = self.state, balances(self.state)
-        change = dict(now)
-        for line in order.booked:
-            change[line.account, line.party] = change.get((line.account, line.party), 0) - line.amount_paise
-        postings = lines(change)
-        if postings:
-            order.booked = lines(now)
-        return postings
+        order, self._entries_booked = self.state, entries_of(self.state)
+        now = add_up(self._entries_booked)
+        change = _since(order.booked, now)
+        if not any(change.values()):
+            return []
+        order.booked = lines(now)
+        return lines(change)
 
     def is_booked(self) -> bool:
-        return lines(balances(self.state)) == self.state.booked
+        entries = entries_of(self.state)
+        return entries == self._entries_booked or not any(_since(self.state.booked, add_up(entries)).values())
 
 
-def balances(order: Order) -> dict[Account, int]:
+def _since(booked: list[Posting], now: dict[Account, int]) -> dict[Account, int]:
+    change = dict(now)
+    for line in booked:
+        account = line.account, line.party
+        change[account] = change.get(account, 0) - line.amount_paise
+    return change
+
+
+def entries_of(order: Order) -> list[Entry]:
     entries = [*_from_customer(order), *_transfers(order), *_earned(order)]
     if order.refunds or order.credits or order.disputes or order.is_canceled:
         entries += _to_customer(order)
     if order.parts or order.compensations or order.tips or order.disputes:
         entries += _additions(order)
-    return add_up(entries)
+    return entries
 
 
 def _from_customer(order: Order) -> Iterator[Entry]:
@@ -94,8 +102,8 @@ def _earned(order: Order) -> Iterator[Entry]:
             yield CUSTOMER_FUNDS, (PAYABLES, share.payee.payee_key), payable_paise(order, share)
     if order.is_sold:
         restaurant = order.shares[0].payee.payee_key
-        for account, paise in platform_parts(order.terms, order.policy).items():
-            yield CUSTOMER_FUNDS, (account, restaurant if account in _BY_RESTAURANT else ""), paise
+        for account, paise in platform_parts(order.terms, order.policy, restaurant).items():
+            yield CUSTOMER_FUNDS, account, paise
     if order.closing:
         yield from _undelivered(order, order.closing)
 

@@ -21,10 +21,14 @@ def charged_back_paise(order: Order, payment: Payment) -> int:
 
 
 def unrefunded_paise(order: Order, payment: Payment) -> int:
+    if not (order.refunds or order.disputes):
+        return payment.amount_paise - payment.repaid_paise
     return payment.amount_paise - refunded_paise(order, payment) - charged_back_paise(order, payment)
 
 
 def owed_paise(order: Order, payment: Payment) -> int:
+    if not (order.parts or order.must_return(payment)):
+        return 0
     due, left = due_paise(order, payment), unrefunded_paise(order, payment)
     if order.must_return(payment):
         return max(0, left - (payment.amount_paise - due))

@@ -15,7 +15,10 @@ def must_come_back(order: Order, transfer: Transfer) -> bool:
 
 
 def transfer_of(order: Order, share: Share) -> Transfer | None:
-    return next((t for t in order.transfers if t.kind == share.kind and stands_for_share(order, t)), None)
+    for transfer in order.transfers:
+        if transfer.kind == share.kind and stands_for_share(order, transfer):
+            return transfer
+    return None
 
 
 def awaits_transfer(order: Order, share: Share) -> bool:

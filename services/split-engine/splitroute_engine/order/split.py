@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from splitroute_engine.accounts import TDS_PAYABLE, Account
 from splitroute_engine.order.charges import charges_of
 from splitroute_engine.rounding import portion
 from splitroute_engine.turn import BrokenInvariant, Refusal
@@ -33,22 +34,20 @@ def handling_fee(slabs: list[Slab], subtotal_paise: int) -> int:
     return 0 if slab is None else slab.flat_paise + portion(subtotal_paise, slab.rate_ppm)
 
 
-def platform_parts(terms: Terms, policy: OrderPolicy) -> dict[str, int]:
+def platform_parts(terms: Terms, policy: OrderPolicy, restaurant: str = "") -> dict[Account, int]:
     """The platform's share, by the account that each part is booked to."""
-    amounts = terms.amounts
+    amounts, charges = terms.amounts, charges_of(terms, policy.rates)
     parts = {
-        "platform_fees": amounts.handling_fee + amounts.additional_charge,
-        "tax_to_remit": amounts.tax if policy.platform_remits_tax else 0,
-        "delivery_margin": amounts.delivery - _driver_pay(amounts),
-        "platform_discounts": -amounts.platform_discount,
+        ("platform_fees", ""): amounts.handling_fee + amounts.additional_charge - charges.gst_on_fees,
+        ("tax_to_remit", ""): amounts.tax if policy.platform_remits_tax else 0,
+        ("delivery_margin", ""): amounts.delivery - _driver_pay(amounts) - charges.gst_on_delivery,
+        ("platform_discounts", ""): -amounts.platform_discount,
     }
     if policy.rates is not None:
-        charges = charges_of(terms, policy.rates)
-        parts["platform_fees"] -= charges.gst_on_fees
-        parts["delivery_margin"] -= charges.gst_on_delivery
-        parts["gst_on_fees"], parts["gst_on_delivery"] = charges.gst_on_fees, charges.gst_on_delivery
-        parts["commission"], parts["gst_on_commission"] = charges.commission, charges.gst_on_commission
-        parts["tds_payable"] = charges.tds
+        parts["gst_on_fees", ""], parts["gst_on_delivery", ""] = charges.gst_on_fees, charges.gst_on_delivery
+        parts["commission", restaurant] = charges.commission
+        parts["gst_on_commission", restaurant] = charges.gst_on_commission
+        parts[TDS_PAYABLE, restaurant] = charges.tds
     return parts
 
 

@@ -9,7 +9,7 @@ from splitroute_schemas.commands import AdoptOrder, Caller, CloseUndelivered, Ma
 from splitroute_schemas.events import PayeeKind, Posting, Wallet, payee_key
 from splitroute_schemas.messages import Dues
 from splitroute_schemas.policy import OrderPolicy
-from splitroute_schemas.record import Record
+from splitroute_schemas.record import StateRecord
 
 OrderStatus = Literal["pending", "confirmed", "processing", "handover", "picked_up", "delivered", "canceled", "failed"]
 ShareKind = Literal["restaurant", "delivery"]
@@ -21,7 +21,7 @@ def recipient_of(kind: PayeeKind, payee: Standing) -> Recipient:
     return Recipient(payee_key=payee_key(kind, payee.payee_id), version=payee.version, account_id=payee.account_id)
 
 
-class Checkout(Record, kw_only=True):
+class Checkout(StateRecord, kw_only=True):
     """One Razorpay order. It can be paid for ever, even once it is superseded. `transfer_paise` rides on it."""
 
     number: int
@@ -34,7 +34,7 @@ class Checkout(Record, kw_only=True):
     is_second_try: bool = False
 
 
-class Payment(Record, kw_only=True):
+class Payment(StateRecord, kw_only=True):
     """`claimed` is the word of the customer's app. `unsure` asks for the payment to be fetched.
 
     `repaid_paise` went back to the customer by other ways than the gateway, the first of which `repaid_by` names.
@@ -56,7 +56,7 @@ class Payment(Record, kw_only=True):
     is_tip: bool = False
 
 
-class Share(Record, kw_only=True):
+class Share(StateRecord, kw_only=True):
     """What one payee gets. Whatever its transfer does not cover is a payable.
 
     `transfer_paise` is the part that the online payment can fund. `payable_reason` says why it does not.
@@ -79,7 +79,7 @@ class Share(Record, kw_only=True):
     keep_paise: int | None = None
 
 
-class Transfer(Record, kw_only=True):
+class Transfer(StateRecord, kw_only=True):
     """`role` is `share` while it stands for one, `surplus` once it never can, and `outside` if we did not make it.
 
     `requested` may or may not exist at the gateway, and `void` was never found there.
@@ -118,7 +118,7 @@ class Transfer(Record, kw_only=True):
         return self.status not in ("void", "failed") and self.net_paise > 0
 
 
-class Refund(Record, kw_only=True):
+class Refund(StateRecord, kw_only=True):
     """One attempt to return money from one payment. One that we did not make has no `receipt`.
 
     By `listed_by_ms`, another refund that Razorpay has hinted at must have shown up in its list.
@@ -148,7 +148,7 @@ class Refund(Record, kw_only=True):
         return self.status in ("pending", "processed")
 
 
-class Credit(Record, kw_only=True):
+class Credit(StateRecord, kw_only=True):
     """Money for one of the customer's wallets. It counts once the platform has confirmed it."""
 
     id: str
@@ -158,7 +158,7 @@ class Credit(Record, kw_only=True):
     confirmed_ms: int = 0
 
 
-class EarlyCommand(Record, kw_only=True):
+class EarlyCommand(StateRecord, kw_only=True):
     """A command from Kafka that came before what it needs."""
 
     name: str
@@ -253,13 +253,22 @@ class Order(Subject, kw_only=True):
         return self.is_canceled or self.is_complete or self.closing is not None
 
     def share(self, kind: str) -> Share | None:
-        return next((share for share in self.shares if share.kind == kind), None)
+        for share in self.shares:
+            if share.kind == kind:
+                return share
+        return None
 
     def payment(self, payment_id: str) -> Payment | None:
-        return next((payment for payment in self.payments if payment.id == payment_id), None)
+        for payment in self.payments:
+            if payment.id == payment_id:
+                return payment
+        return None
 
     def checkout(self, razorpay_order_id: str) -> Checkout | None:
-        return next((c for c in self.checkouts if razorpay_order_id and c.razorpay_order_id == razorpay_order_id), None)
+        for checkout in self.checkouts:
+            if razorpay_order_id and checkout.razorpay_order_id == razorpay_order_id:
+                return checkout
+        return None
 
     def current_checkout(self) -> Checkout | None:
         for checkout in reversed(self.checkouts):

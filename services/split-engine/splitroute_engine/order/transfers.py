@@ -89,8 +89,9 @@ def needs(order: Order) -> Iterator[Need]:
 
 def schedule_twin_check(order: Order) -> bool:
     """After any unknown, the lists are read once more. That is left late: a twin means that we waited too little."""
-    doubts = _doubts(order)
-    latest = max(doubts) + _TWIN_CHECK_LAGS * order.policy.timing.list_lag_ms if doubts else 0
+    if not (doubts := _doubts(order)):
+        return False
+    latest = max(doubts) + _TWIN_CHECK_LAGS * order.policy.timing.list_lag_ms
     moved = latest > order.twin_check_ms
     order.twin_check_ms = max(order.twin_check_ms, latest)
     return moved

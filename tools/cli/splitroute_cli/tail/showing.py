@@ -10,7 +10,7 @@ from confluent_kafka import Message
 
 from splitroute_schemas import topics
 from splitroute_schemas.avro import KEPT, Schema, marker_of
-from splitroute_schemas.codec import head_of, read_body
+from splitroute_schemas.codec import fields_reader, head_of, schema_id
 from splitroute_schemas.releases import NotKnownYet, catalog
 from splitroute_schemas.topics import Topic
 
@@ -59,12 +59,12 @@ def _decoded(data: bytes | None) -> tuple[str, dict[str, Any]]:
     head = head_of(data)
     unreadable = "unreadable", {"bytes": len(data), "schema": head.hex()}
     try:
-        schema = _kept().get(head) or (catalog.writer_of(head) if head else None)
+        schema = _kept().get(schema_id(head)) or (catalog.writer_of(schema_id(head)) if head else None)
     except NotKnownYet:
         catalog.fetch = list  # or every such record would wait for the same refusal
         return unreadable
     try:
-        return (schema["name"], read_body(data[len(head) :], schema)) if schema else unreadable
+        return (schema["name"], fields_reader(head, schema)(data[len(head) :])) if schema else unreadable
     except Exception:  # fastavro raises whatever the damage happens to cause
         return unreadable
 
