@@ -9,6 +9,7 @@ from aiohttp.test_utils import TestClient, TestServer
 
 from splitroute_console.app import make_site
 from splitroute_console.settings import ConsoleSettings
+from splitroute_console.web import site
 from splitroute_stack.ports import free_port
 
 
@@ -53,3 +54,14 @@ async def test_the_root_leads_to_the_console_whose_assets_are_named_by_content(b
 )
 def test_cookies_are_secure_except_over_plain_http_on_loopback(url, secure):
     assert ConsoleSettings(public_url=url, console_url=None).has_secure_cookies == secure
+
+
+async def test_a_page_with_no_place_is_refused_and_the_sign_in_page_is_let_in(monkeypatch):
+    monkeypatch.setitem(site.PLACES, "pages", (0, 0))
+    async with aiohttp.ClientSession() as http:
+        make_site(ConsoleSettings(api_url=f"http://127.0.0.1:{free_port()}"), http).mount_on(app := web.Application())
+        async with TestClient(TestServer(app)) as client:
+            page = await client.get("/console/orders/1")
+
+            assert (page.status, page.headers["Retry-After"], "is busy" in await page.text()) == (503, "1", True)
+            assert "The API is not answering" in await (await client.get("/console/sign-in")).text()

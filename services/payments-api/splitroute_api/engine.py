@@ -24,7 +24,8 @@ from splitroute_schemas.releases import LaterRelease
 
 REPLY_WAIT_S = 4.0
 COMMAND_LIFE_MS = 10_000
-WAITING_COMMANDS_MAX = 4096
+# For routes that send many. It is above what the router admits, so that staff get through a flood of commands.
+WAITING_COMMANDS_MAX = 10_000
 
 _NO_ANSWER = "No answer came in time. The command may or may not have been applied, and is safe to repeat"
 

@@ -11,4 +11,5 @@ REQUEST_SECONDS = Histogram(
 )
 REFUSALS = Counter("splitroute_api_refusals", "Requests refused, by the code in the answer", ["code"])
 WAITING_COMMANDS = Gauge("splitroute_api_waiting_commands", "Commands that the engine has not yet answered")
+PLACES_TAKEN = Gauge("splitroute_api_places_taken", "Places that requests in hand take up", ["room"])
 KAFKA_COMMANDS = Counter("splitroute_api_kafka_commands", "Records from the platform that were passed on or refused")

@@ -4,6 +4,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import partial
 
+from splitroute_common.admission import rooms_behind_webhooks
 from splitroute_common.host import Host
 from splitroute_common.kafka.admin import TopicWatch
 from splitroute_common.kafka.producer import Producer
@@ -26,7 +27,7 @@ async def service(host: Host) -> AsyncIterator[None]:
     metrics.BACKLOG.set_function(lambda: producer.backlog)
     verifier, keyring, live = Verifier(settings), Keyring(settings), LiveSettings(host, settings)
     live.listeners.append(partial(verifier.learn, keyring))
-    receiver = Receiver(verifier, keyring, producer, watch, live.caught_up)
+    receiver = Receiver(verifier, keyring, producer, watch, live.caught_up, rooms_behind_webhooks(host.app))
     for path in PATHS:
         host.app.router.add_post(path, receiver.receive)
     yield

@@ -2,11 +2,13 @@
 
 import asyncio
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 
 from aiohttp import hdrs, web
 
 from splitroute_common import tracing
+from splitroute_common.admission import Full, Room, Stay
 from splitroute_common.clock import now_ms
 from splitroute_common.kafka.admin import TopicWatch
 from splitroute_common.kafka.producer import NotStored, Producer
@@ -18,7 +20,10 @@ from splitroute_ingress.limiter import REFUSALS_PER_WINDOW_MAX, WINDOW_S, Refusa
 from splitroute_ingress.signature import Verifier
 
 BODY_BYTES_MAX = 512 * 1024
-BACKLOG_RECORDS_MAX = 10_000
+SIGNED_PLACES = 5000
+UNCHECKED_PLACES = 2048
+# A webhook that takes this long has the other services of its process shed their load.
+PRESSED_AFTER_S = 1.0
 # Razorpay waits five seconds.
 ANSWER_WITHIN_S = 4.0
 
@@ -29,8 +34,18 @@ _EVENT_ID = "X-Razorpay-Event-Id"
 
 class Receiver:
     def __init__(
-        self, verifier: Verifier, keyring: Keyring, producer: Producer, watch: TopicWatch, secrets_known: asyncio.Event
+        self,
+        verifier: Verifier,
+        keyring: Keyring,
+        producer: Producer,
+        watch: TopicWatch,
+        secrets_known: asyncio.Event,
+        rooms_behind: Sequence[Room],
     ) -> None:
+        self._rooms_behind = rooms_behind
+        # Two rooms, so that nothing unsigned can take the place of a signed webhook.
+        self._unchecked = Room("unchecked webhooks", UNCHECKED_PLACES, UNCHECKED_PLACES)
+        self._signed = Room("signed webhooks", SIGNED_PLACES, SIGNED_PLACES)
         self._secrets_known = secrets_known
         self._verifier = verifier
         self._keyring = keyring
@@ -47,21 +62,37 @@ class Receiver:
         except (TimeoutError, NotStored) as error:
             log.warning("webhook_not_stored", error=str(error) or "out of time")
             return _try_again("not_stored")
+        except Full:
+            return _try_again("overloaded")
 
     async def _verify_and_store(self, request: web.Request) -> web.Response:
+        await self._secrets_known.wait()  # until then a new secret would be refused, and a retired one accepted
         try:
-            body = await _read_within_limit(request)
+            # A body of the usual size needs no place here, and so is always read.
+            body = await _read_within_limit(request, Stay(self._unchecked, places=0))
         except (ConnectionError, web.RequestPayloadError):
             return self._refuse_unsigned(request, "The body did not arrive whole")
         if body is None:
             metrics.OUTCOMES["too_large"].inc()
             return answers.refused(413, "PAYLOAD_TOO_LARGE", f"The body may be at most {BODY_BYTES_MAX} bytes")
-        await self._secrets_known.wait()  # until then a new secret would be refused, and a retired one accepted
         received_ms = now_ms()
         if not self._verifier.accepts(body, request.headers.get(_SIGNATURE, ""), received_ms):
             return self._refuse_unsigned(request, "The signature is missing or wrong")
-        if self._producer.backlog > BACKLOG_RECORDS_MAX:
-            return _try_again("overloaded")
+        if 2 * self._signed.taken >= self._signed.most:
+            self._shed_others()
+        stay = Stay(self._signed)
+        try:
+            stay.hold(len(body))
+            return await self._store(request, body, received_ms)
+        finally:
+            if stay.end() >= PRESSED_AFTER_S:
+                self._shed_others()
+
+    def _shed_others(self) -> None:
+        for room in self._rooms_behind:
+            room.limit = room.least
+
+    async def _store(self, request: web.Request, body: bytes, received_ms: int) -> web.Response:
         # With another partition count, a record would go to an engine that does not hold its order.
         await self._watch.topic_ids()
 
@@ -102,16 +133,15 @@ def _is_encoded(request: web.Request) -> bool:
     return any(encoding.lower() != "identity" for encoding in request.headers.getall(hdrs.CONTENT_ENCODING, ()))
 
 
-async def _read_within_limit(request: web.Request) -> bytes | None:
+async def _read_within_limit(request: web.Request, stay: Stay) -> bytes | None:
     """None if the body is too large. The application's own limit may have been set for another service."""
-    if (request.content_length or 0) > BODY_BYTES_MAX:
-        return None
-    body = bytearray()
-    while chunk := await request.content.readany():
-        body += chunk
-        if len(body) > BODY_BYTES_MAX:
+    try:
+        if (request.content_length or 0) > BODY_BYTES_MAX:
             return None
-    return bytes(body)
+        body = await stay.read(request.content, BODY_BYTES_MAX)
+        return body if len(body) <= BODY_BYTES_MAX else None
+    finally:
+        stay.end()
 
 
 def _try_again(outcome: str) -> web.Response:

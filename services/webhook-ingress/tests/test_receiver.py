@@ -8,6 +8,7 @@ import pytest
 from confluent_kafka import OFFSET_BEGINNING, KafkaError, TopicPartition
 from confluent_kafka.admin import AdminClient, AlterConfigOpType, ConfigEntry, ConfigResource
 
+from splitroute_common.admission import PLACE_BYTES, Room, rooms_behind_webhooks
 from splitroute_common.host import Host
 from splitroute_common.kafka.config import client_config
 from splitroute_common.kafka.reader import open_reader
@@ -35,8 +36,9 @@ async def start(installation, monkeypatch):
     """Starts the ingress, and returns a client of it."""
     monkeypatch.setenv("RAZORPAY_WEBHOOK_SECRET", SECRET)
 
-    async def start():
+    async def start(*rooms_behind):
         host, port = Host(), free_port()
+        rooms_behind_webhooks(host.app).extend(rooms_behind)
         running = asyncio.create_task(host.run([service], "127.0.0.1", port))
         cleanup.push_async_callback(asyncio.wait_for, running, 30)
         cleanup.callback(host.stop)
@@ -154,8 +156,27 @@ async def test_a_record_that_kafka_refuses_is_never_acknowledged(start):
     assert (await post(client, CAPTURE)).status == 200
 
 
-async def test_a_long_backlog_refuses_without_queueing(start, monkeypatch):
-    monkeypatch.setattr(receiver, "BACKLOG_RECORDS_MAX", -1)
+async def test_a_full_room_refuses_without_queueing(start, monkeypatch):
+    monkeypatch.setattr(receiver, "SIGNED_PLACES", 0)
 
     assert (await post(await start(), CAPTURE)).status == 503
     assert await records_in(topics.WEBHOOK_ARCHIVE) == []
+
+
+@pytest.mark.parametrize(("pressed_after_s", "places_left"), [(3600, 100), (0, 10)])
+async def test_a_slow_webhook_makes_the_other_services_shed_load(start, monkeypatch, pressed_after_s, places_left):
+    monkeypatch.setattr(receiver, "PRESSED_AFTER_S", pressed_after_s)
+    commands = Room("commands", 100, 10)
+
+    assert (await post(await start(commands), CAPTURE)).status == 200
+    assert commands.limit == places_left
+
+
+async def test_unchecked_bodies_cannot_keep_out_a_webhook_of_the_usual_size(start, monkeypatch):
+    monkeypatch.setattr(receiver, "UNCHECKED_PLACES", 0)
+    client = await start()
+
+    refused = await post(client, b" " * PLACE_BYTES, headers={})
+
+    assert (refused.status, refused.headers["Retry-After"]) == (503, "5")
+    assert (await post(client, CAPTURE)).status == 200

@@ -1,5 +1,6 @@
 """Routing, and the checks that every request passes. The API enforces each permission again."""
 
+import asyncio
 from collections.abc import Awaitable, Callable
 from typing import NamedTuple
 
@@ -8,6 +9,7 @@ import jinja2
 from aiohttp import web
 from prometheus_client import Histogram
 
+from splitroute_common.admission import PLACE_BYTES, Full, Room, Stay, rooms_behind_webhooks
 from splitroute_common.logs import log
 from splitroute_console.settings import ConsoleSettings
 from splitroute_console.shown import words
@@ -19,7 +21,12 @@ from splitroute_console.web.visit import ROOT, Visit, url
 Handler = Callable[[Visit], Awaitable[web.StreamResponse]]
 
 ANYONE = ""
+# The most places and the least. Strangers have their own, so that they cannot keep out those who are signed in.
+PLACES = {"pages": (1024, 64), "sign-in pages": (256, 64)}
 
+_FORM_BYTES_MAX = 2**20
+_FORM_WAIT_S = 30
+_BUSY = "The console is busy, and nothing was changed. Try again in a moment."
 _SECONDS = Histogram("splitroute_console_seconds", "Time to answer a request, the API's included", ["method", "route"])
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; "
@@ -52,6 +59,7 @@ class Site:
         self.app = web.Application()
         self._settings, self._http, assets = settings, http, Assets()
         self._menu: list[MenuItem] = []
+        self._rooms = {name: Room(name, *places) for name, places in PLACES.items()}
         self.templates = jinja2.Environment(
             loader=jinja2.PackageLoader("splitroute_console"),
             autoescape=True,
@@ -84,16 +92,25 @@ class Site:
         self._add("*", "/{rest:.*}", Route(_not_found, "self"))
         for entrance in ("/", ROOT):
             outer.router.add_get(entrance, _to_console)
+        rooms_behind_webhooks(outer).extend(self._rooms.values())
         outer.add_subapp(f"{ROOT}/", self.app)
 
     def _add(self, method: str, path: str, route: Route) -> None:
         seconds = _SECONDS.labels(method, path)
+        room = self._rooms["sign-in pages" if route.permission == ANYONE else "pages"]
 
-        async def timed(request: web.Request) -> web.StreamResponse:
-            with seconds.time():
+        async def admitted(request: web.Request) -> web.StreamResponse:
+            form_bytes = min(request.content_length or _FORM_BYTES_MAX, _FORM_BYTES_MAX) if request.body_exists else 0
+            try:
+                stay = Stay(room, 1 + form_bytes // PLACE_BYTES)
+            except Full:
+                return web.Response(status=503, text=_BUSY)
+            try:
                 return await self._answer(route, request)
+            finally:
+                seconds.observe(stay.end())
 
-        self.app.router.add_route(method, path, timed)
+        self.app.router.add_route(method, path, admitted)
 
     async def _answer(self, route: Route, request: web.Request) -> web.StreamResponse:
         visit = Visit(request, self._settings, self._http, self.templates)
@@ -138,7 +155,10 @@ async def _read_form(request: web.Request, *, takes_files: bool) -> dict[str, st
     if request.content_type != "application/x-www-form-urlencoded" and not has_files:
         return {}
     try:
-        return {name: _text(value) for name, value in (await request.post()).items()}
+        async with asyncio.timeout(_FORM_WAIT_S):
+            return {name: _text(value) for name, value in (await request.post()).items()}
+    except TimeoutError:
+        raise Refused(408, "BODY_TIMEOUT", f"The form did not arrive within {_FORM_WAIT_S} seconds") from None
     except web.HTTPRequestEntityTooLarge:
         raise Refused(413, "BODY_TOO_LARGE", "The form holds more than 1 MiB") from None
     except (ValueError, LookupError):
@@ -181,3 +201,5 @@ async def _to_console(_: web.Request) -> web.Response:
 async def _protect(_: web.Request, response: web.StreamResponse) -> None:
     for name, value in _HEADERS.items():
         response.headers.setdefault(name, value)
+    if response.status == 503:
+        response.headers["Retry-After"] = "1"

@@ -5,13 +5,14 @@ from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
 import msgspec
-from aiohttp import StreamReader, web
+from aiohttp import web
 from aiohttp.http import HttpProcessingError
 
 from splitroute_api.access.rules import NOBODY
 from splitroute_api.bodies.decoding import BODY_BYTES_MAX, decode, too_large
 from splitroute_api.bodies.fields import identifier
 from splitroute_api.refusal import Refusal
+from splitroute_common.admission import Stay
 from splitroute_schemas.events import PayeeKind, payee_key
 
 T = TypeVar("T")
@@ -25,10 +26,11 @@ class Call:
     Each of `when_answered` is told how the request ended: `done`, or the refusal's code.
     """
 
-    __slots__ = ("key", "principal", "request", "when_answered")
+    __slots__ = ("key", "principal", "request", "stay", "when_answered")
 
-    def __init__(self, request: web.Request) -> None:
+    def __init__(self, request: web.Request, stay: Stay) -> None:
         self.request = request
+        self.stay = stay
         self.key = ""
         self.principal = NOBODY
         self.when_answered: list[Callable[[str], Awaitable[None]]] = []
@@ -49,21 +51,16 @@ class Call:
             raise too_large(bytes_max)
         stream = self.request.content
         try:
-            # A small body nearly always arrives with its headers, and then needs no timer.
-            raw = stream.read_nowait() if stream.is_eof() else await _wait_for_body(stream, bytes_max)
+            if stream.is_eof():  # a small body nearly always arrives with its headers, and then needs no timer
+                raw = stream.read_nowait()
+            else:
+                async with asyncio.timeout(BODY_WAIT_S):
+                    raw = await self.stay.read(stream, bytes_max)
         except TimeoutError:
             raise Refusal(408, "BODY_TIMEOUT", f"The body did not arrive within {BODY_WAIT_S} seconds") from None
         except (web.RequestPayloadError, HttpProcessingError, OSError):
             raise Refusal(400, "INVALID_JSON", "The body was cut short, or is not encoded as its headers say") from None
-        if len(raw) > bytes_max:
+        if len(raw) > bytes_max:  # after decompression
             raise too_large(bytes_max)
+        self.stay.hold(len(raw))
         return raw
-
-
-async def _wait_for_body(stream: StreamReader, bytes_max: int) -> bytes:
-    """Stops just past the limit, which counts bytes after decompression."""
-    body = bytearray()
-    async with asyncio.timeout(BODY_WAIT_S):
-        while len(body) <= bytes_max and (chunk := await stream.readany()):
-            body += chunk
-    return bytes(body)

@@ -1,9 +1,8 @@
-"""Wraps each route in authentication, refusals, logs and metrics.
+"""Wraps each route in admission, authentication, refusals, logs and metrics.
 
 This is not middleware, because the webhook ingress may share the application and takes no API key.
 """
 
-import time
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 
@@ -16,9 +15,11 @@ from splitroute_api.access.rules import Access, Principal
 from splitroute_api.http import cors
 from splitroute_api.http.answers import refused, success
 from splitroute_api.http.call import Call
+from splitroute_api.http.rooms import Rooms, overloaded
 from splitroute_api.queries import DATABASE_FAILURES
 from splitroute_api.refusal import Refusal
 from splitroute_common import tracing
+from splitroute_common.admission import Full, Stay
 from splitroute_common.logs import about, log
 
 # Returns the JSON of the answer's `data`, or a whole response of any other kind, or raises a Refusal.
@@ -39,6 +40,7 @@ class Router:
         self.endpoints: list[Endpoint] = []
         self._routes = app.router
         self._callers = callers
+        self._rooms = Rooms(app)
         # aiohttp tries longer prefixes first, so this hides no route that another service adds later.
         self._catch_all = self._routes.add_route("*", r"/api/{rest:[\s\S]*}", self._unmatched).resource
 
@@ -62,9 +64,13 @@ class Router:
     def _handler(self, method: str, template: str, route: Route, access: Access) -> Handler:
         observe_seconds = metrics.REQUEST_SECONDS.labels(method, template).observe
         count_success = metrics.REQUESTS.labels(method, template, 200).inc
+        room = self._rooms.of(method, access)
 
         async def handle(request: web.Request) -> web.StreamResponse:
-            started, call, outcome = time.monotonic(), Call(request), "done"
+            try:
+                call, outcome = Call(request, Stay(room)), "done"
+            except Full as error:
+                return _refuse(request, _report(error, method, template, ""))
             try:
                 if not access.public:
                     call.principal = await self._callers.identify(request.headers.get("Authorization", ""))
@@ -78,14 +84,11 @@ class Router:
                     metrics.REQUESTS.labels(method, template, response.status).inc()
             except Exception as error:
                 refusal = _report(error, method, template, call.key)
-                response, outcome = refused(refusal), refusal.code
-                if request.writer.output_size and request.transport:
-                    request.transport.abort()  # so that half of a streamed answer cannot pass for the whole
-                elif request.content.exception() or not request.content.is_eof():
-                    response.force_close()  # the rest of this body stands between us and the next request
+                response, outcome = _refuse(request, refusal), refusal.code
+            finally:
+                observe_seconds(call.stay.end())
             for tell in call.when_answered:
                 await tell(outcome)
-            observe_seconds(time.monotonic() - started)
             return response
 
         return _traced(method, template, handle) if tracing.on else handle
@@ -125,6 +128,15 @@ def _traced(method: str, template: str, handler: Handler) -> Handler:
     return handle
 
 
+def _refuse(request: web.Request, refusal: Refusal) -> web.Response:
+    response = refused(refusal)
+    if request.writer.output_size and request.transport:
+        request.transport.abort()  # so that half of a streamed answer cannot pass for the whole
+    elif request.content.exception() or not request.content.is_eof():
+        response.force_close()  # the rest of this body stands between us and the next request
+    return response
+
+
 def _forbidden(access: Access, principal: Principal) -> Refusal:
     if principal.kind == "platform" and access.scope:
         return Refusal(403, "FORBIDDEN", f"This key lacks the scope {access.scope}")
@@ -136,7 +148,9 @@ def _forbidden(access: Access, principal: Principal) -> Refusal:
 def _report(error: Exception, method: str, template: str, key: str) -> Refusal:
     """Logs and counts a request that did not succeed, and says how to answer it."""
     context = {"method": method, "route": template, **(about(key) if key else {})}
-    if isinstance(error, Refusal):
+    if isinstance(error, Full):
+        refusal = overloaded()  # the room logs it, and not for every request
+    elif isinstance(error, Refusal):
         refusal = error
         write = log.warning if refusal.status >= 500 else log.info
         write("request_refused", status=refusal.status, code=refusal.code, **context)

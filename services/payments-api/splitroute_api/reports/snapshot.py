@@ -10,6 +10,7 @@ from pydantic import Field
 
 from splitroute_api.refusal import Refusal
 from splitroute_api.reports.report import Batches
+from splitroute_common.admission import Room, Stay
 from splitroute_common.database import AWAY, DatabaseUnavailable
 from splitroute_common.settings import DatabaseSettings
 
@@ -17,6 +18,7 @@ from splitroute_common.settings import DatabaseSettings
 BATCH_ROWS = 500
 
 _TURN_WAIT_S = 3
+_WAITING_MOST, _WAITING_LEAST = 1024, 16
 _CONNECT_TIMEOUT_S = 5
 # A phone's slow download must not keep its turn for long.
 _PERSONS_TIMEOUT_S = 120
@@ -53,14 +55,18 @@ class Snapshots:
     def __init__(self, settings: ReportSettings) -> None:
         self._settings = settings
         self._turns = {is_person: asyncio.Semaphore(settings.reports_at_once) for is_person in (False, True)}
+        self._waiting = {is_person: Room("reports", _WAITING_MOST, _WAITING_LEAST) for is_person in (False, True)}
 
     @asynccontextmanager
     async def open(self, *, is_person: bool) -> AsyncIterator[Snapshot]:
         async with AsyncExitStack() as cleanup:
+            waiting = Stay(self._waiting[is_person])
             try:
                 await asyncio.wait_for(self._turns[is_person].acquire(), _TURN_WAIT_S)
             except TimeoutError:
                 raise Refusal(503, "REPORTS_BUSY", "Too many reports are running: repeat the request") from None
+            finally:
+                waiting.end()
             cleanup.callback(self._turns[is_person].release)
             limit = asyncio.timeout(_PERSONS_TIMEOUT_S if is_person else self._settings.report_timeout_s)
             try:
