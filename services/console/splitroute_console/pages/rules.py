@@ -5,7 +5,7 @@ import re
 from aiohttp import web
 
 from splitroute_common.clock import now_ms
-from splitroute_common.typed_times import moment_ms, written_in_ist
+from splitroute_common.rule_changes import ended_at
 from splitroute_console.web import forms
 from splitroute_console.web.api import Json, Refused, invalid, path
 from splitroute_console.web.site import Site
@@ -35,19 +35,13 @@ async def edit(visit: Visit, would_be: Json | None = None) -> web.Response:
 
 async def save(visit: Visit) -> web.Response:
     """The new rate ends the one before it, and replaces any that would have followed."""
-    start = visit.typed("from") or "now"
+    start, before = visit.typed("from") or "now", await visit.api.get(_book(visit))
     try:
-        start_ms = moment_ms(start, now_ms())
+        rules = [_as_text(rule) for rule in ended_at(before["rules"], start, now_ms())]
     except ValueError as complaint:
         raise invalid("from", f"The start {complaint}") from None
-    cut = "now" if start.lower() == "now" else written_in_ist(start_ms)  # the API's clock says when now is
-    rules = [
-        _as_text(rule if rule["to"] and moment_ms(rule["to"], 0) <= start_ms else rule | {"to": cut})
-        for rule in (await visit.api.get(_book(visit)))["rules"]
-        if moment_ms(rule["from"], 0) < start_ms
-    ]
     if not visit.typed("ends"):
-        rules.append(_typed_rule(visit) | {"from": cut})
+        rules.append(_typed_rule(visit) | {"from": start})
     is_saved = visit.typed("step") == "save"
     try:
         book = await visit.api.send("PUT", _book(visit, dry_run="" if is_saved else "true"), {"rules": rules})

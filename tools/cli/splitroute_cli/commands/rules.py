@@ -79,24 +79,20 @@ def _change(kind: str, restaurant: str | None, code: str | None, start: str, new
     from splitroute_cli.api import Api, segment
     from splitroute_cli.finance import views
     from splitroute_common.clock import now_ms
-    from splitroute_common.typed_times import moment_ms, written_in_ist
+    from splitroute_common.rule_changes import ended_at
+    from splitroute_common.typed_times import moment_ms
 
     if restaurant is not None and code is not None:
         raise click.UsageError("Give --restaurant or --discount-code, not both.")
     try:
-        start_ms = moment_ms(start, now_ms())
+        moment_ms(start, now_ms())  # a mistake in usage needs no API
     except ValueError as complaint:
         raise click.BadParameter(str(complaint), param_hint="--from") from None
-    cut = "now" if start.strip().lower() == "now" else written_in_ist(start_ms)  # the API's clock says when now is
     path = f"/rules/{kind}"
     path += f"/restaurants/{segment(restaurant)}" if restaurant is not None else ""
     path += f"/discounts/{segment(code)}" if code is not None else ""
     with Api() as api:
-        kept = [
-            rule if rule["to"] and moment_ms(rule["to"], 0) <= start_ms else rule | {"to": cut}
-            for rule in api.get(path)["rules"]
-            if moment_ms(rule["from"], 0) < start_ms
-        ]
+        kept = ended_at(api.get(path)["rules"], start, now_ms())
         book = api.call("PUT", path, {"rules": kept + new}, dry_run=dry_run)
     return Report(book, [*views.rule_books([book]), *(["Nothing was changed."] if dry_run else [])])
 
