@@ -57,7 +57,7 @@ def test_a_run_is_approved_by_a_second_person_and_paid_by_bank_file(signed_in, s
     (answer := tmp_path / "answer.csv").write_text(
         "\n".join(["Customer Ref No,Status,UTR", *rows, "R1,Success,N7654321"])
     )
-    page.get_by_label("CSV file").set_input_files(answer)
+    page.get_by_label("CSV or XLSX file").set_input_files(answer)
     page.get_by_role("button", name="Check the file").click()
     expect(page.get_by_text("Reference is not that of a line of this run")).to_be_visible()
     examine(page, screenshots / "finance-answer.png")

@@ -1,6 +1,9 @@
 """A bank's answer on its way in, and a report on its way out."""
 
+import io
+
 import aiohttp
+import openpyxl
 import pytest
 from aiohttp import web
 from aiohttp.test_utils import TestClient, TestServer
@@ -8,35 +11,81 @@ from aiohttp.test_utils import TestClient, TestServer
 from splitroute_console.app import make_site
 from splitroute_console.settings import ConsoleSettings
 from splitroute_console.web.api import Refused
-from splitroute_console.web.bank_rows import rows_of
+from splitroute_console.web.bank_upload import rows_of
+
+HEADER = ["Reference", "Status", "UTR"]
 
 
-def test_rows_keep_their_numbers_below_a_title_and_leave_other_columns_out():
+def workbook(*, far_cells=0, **sheets):
+    book = openpyxl.Workbook()
+    for title, rows in sheets.items():
+        sheet = book.create_sheet(title)
+        for row in rows:
+            sheet.append(row)
+        for number in range(far_cells):
+            sheet[f"XFD{len(rows) + 1 + number}"].number_format = "0.00"
+    book.save(file := io.BytesIO())
+    return file.getvalue()
+
+
+async def test_rows_keep_their_numbers_below_a_title_and_leave_other_columns_out():
     text = "Report\r\n\r\nCustomer Ref No.,Account,STATUS, UTR No,Amount (INR)\r\n"
     text += 'R1,0012, Paid ,N1,"1,200.50"\r\n,,\r\nR2,7,Failed'
 
-    assert rows_of(text, "file") == [
-        {"row": 4, "reference": "R1", "status": "Paid", "utr": "N1", "amount": "1,200.50"},
-        {"row": 6, "reference": "R2", "status": "Failed"},
-    ]
+    assert await rows_of(text.encode()) == (
+        [
+            {"row": 4, "reference": "R1", "status": "Paid", "utr": "N1", "amount": "1,200.50"},
+            {"row": 6, "reference": "R2", "status": "Failed"},
+        ],
+        [],
+    )
 
 
 @pytest.mark.parametrize(
-    ("text", "why"),
+    ("content", "why", "options"),
     [
-        ("Reference,UTR\nR1,N1", "No row has the headings"),
-        ("Reference,Ref No,Status,UTR\nR1,R2,Paid,N1", "could each be the reference"),
-        ("Reference,Status,UTR,Amount\nR1,Paid,N1,1,200", "Row 2 has more cells"),
-        ('Reference,Status,UTR\nR1,"Paid,N1\nR2,Paid,N2', "not closed"),
-        ("Reference,Status,UTR\n", "1 to 1,000 rows"),
-        ("Reference,Status,UTR\n" + "R1,Paid,N1\n" * 1001, "1 to 1,000 rows"),
-        ("PK\x03\x04\0", "not CSV"),
+        (b"Reference,Remarks,UTR\nR1,Paid,1234567", "field Column 'status=Remarks'", {"column": "'status=Remarks';"}),
+        (b"Reference,Ref No,Status,UTR\nR1,R2,Paid,1234567", "each be reference", {"column": "reference=Reference"}),
+        ("Reference;Status;UTR\nR1;Paid;1234567".encode("utf-16"), "field Encoding utf-16", {"encoding": "utf-16"}),
+        (workbook(Old=[HEADER], New=[HEADER, ["R1", "Paid", 1234567]]), "field Sheet", {"sheet": "new"}),
     ],
-    ids=lambda value: value[:25],
+    ids=["doubtful", "twice", "encoding", "sheet"],
 )
-def test_a_file_that_could_be_misread_is_refused(text, why):
+async def test_a_refusal_names_the_field_that_gets_the_file_read(content, why, options):
     with pytest.raises(Refused) as refusal:
-        rows_of(text, "file")
+        await rows_of(content)
+
+    assert why in refusal.value.message
+    assert await rows_of(content, **options) == (
+        [{"row": 2, "reference": "R1", "status": "Paid", "utr": "1234567"}],
+        [],
+    )
+
+
+@pytest.mark.parametrize(
+    ("rows", "why"), [(b"R1,Paid,N1,1,200", "more cells"), (b'R1,"Paid,N1\nR2,Paid,N2', "not closed")]
+)
+async def test_a_row_that_could_be_misread_is_not_sent(rows, why):
+    sent, [unread] = await rows_of(b"Reference,Status,UTR\n" + rows)
+
+    assert (sent, unread["row"], why in unread["problem"]) == ([], 2, True)
+
+
+@pytest.mark.parametrize(
+    ("make", "why"),
+    [
+        (lambda: b"", "is empty"),
+        (lambda: b"Reference,Status,UTR\n", "no rows"),
+        (lambda: b"Reference,Status,UTR\n" + b"R1,Paid,N1\n" * 1001, "over 1,000 rows"),
+        (lambda: b"PK\x03\x04\0", "damaged"),
+        (lambda: workbook(Long=[HEADER, *([f"{n}{'x' * 32_000}"] for n in range(140))]), "over 4 MiB"),
+        (lambda: workbook(Wide=[HEADER], far_cells=300), "far to the right"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+async def test_a_file_with_no_rows_or_past_a_limit_is_refused(make, why):
+    with pytest.raises(Refused) as refusal:
+        await rows_of(make())
 
     assert why in refusal.value.message
 

@@ -2,9 +2,11 @@
 
 import asyncio
 import csv
+import io
 import secrets
 
 import aiohttp
+import openpyxl
 import pytest
 
 from integration.client import REFERENCE
@@ -90,10 +92,16 @@ async def test_an_adjustment_is_paid_by_bank_file_and_shows_on_the_statement(clu
     )
 
     upload = aiohttp.FormData({"csrf": finance.csrf})
-    upload.add_field("file", f"Ref No.,STATUS,UTR\n{line['Reference']},Paid,N1234567".encode("utf-8-sig"), filename="a")
+    book = openpyxl.Workbook()
+    for row in (["Ref No.", "UTR", "Amount"], [line["Reference"], "N1234567", 1234.5], ["R2", "#N/A"]):
+        book.active.append(row)
+    book.save(saved := io.BytesIO())
+    upload.add_field("file", saved.getvalue(), filename="a")
     tried = await finance.request("POST", f"{address}/answer", upload)
     assert (await client.call("GET", f"{payee}/balance"))["payouts"][0]["status"] == "sending"
-    assert "This is recorded" in (await finance.submit(tried, "/record")).text
+    assert "No status was read" in tried.text
+    recorded = (await finance.submit(tried, "/record")).text
+    assert ("This is recorded" in recorded, "holds a formula's error" in recorded) == (True, True)
     assert is_only_text(await finance.open_when(f"{payee}/statement", "N1234567"))
     assert "1234.50" in (await finance.open(f"{payee}/statement?format=csv")).html
 

@@ -76,7 +76,10 @@ def as_failure(error: Exception) -> Failure | None:
         return None
 
     from splitroute_common.settings import CannotStart
+    from splitroute_common.tables.grid import UnreadableTable
 
+    if isinstance(error, UnreadableTable):
+        return Failure("UNREADABLE_FILE", str(error))
     return Failure("CANNOT_START", str(error)) if isinstance(error, CannotStart) else None
 
 

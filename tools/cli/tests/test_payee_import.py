@@ -9,7 +9,7 @@ import pytest
 
 from splitroute_cli.payee_import.check import Checker
 from splitroute_cli.payee_import.columns import payee_columns
-from splitroute_cli.tables import reader
+from splitroute_common.tables import reader
 
 HEADER = ["ID", "Name", "Email", "Phone", "PAN", "Street", "City", "State", "PIN", "Account No", "IFSC", "Beneficiary"]
 BODY = {
@@ -166,9 +166,9 @@ def test_rows_past_a_workbooks_stated_size_are_read(dry):
     assert dry(file.getvalue())["counts"]["ready"] == 2
 
 
-@pytest.mark.parametrize("limit", ["ROWS_MAX", "FILE_BYTES_MAX"])
+@pytest.mark.parametrize("limit", ["rows", "file_bytes"])
 def test_nothing_is_put_from_a_file_past_a_limit(run, scripted_api, monkeypatch, limit):
-    monkeypatch.setattr(reader, limit, 1)
+    monkeypatch.setattr(reader, "LIMITS", reader.Limits(**{limit: 1}))
 
     result = run(as_csv(HEADER, row(1), row(2)))
 

@@ -1,10 +1,12 @@
 """A run that is paid by bank file: the file, and what the bank did with its lines."""
 
+from collections import Counter
+
 import msgspec
 from aiohttp import web
 
 from splitroute_console.pages import payouts
-from splitroute_console.web import bank_rows
+from splitroute_console.web import bank_upload
 from splitroute_console.web.api import Json, invalid, path
 from splitroute_console.web.downloads import download
 from splitroute_console.web.site import Site
@@ -25,17 +27,17 @@ async def file(visit: Visit) -> web.StreamResponse:
 
 
 async def try_answer(visit: Visit) -> web.Response:
-    rows = bank_rows.rows_of(visit.form.get("file", ""), "file")
-    tried = await visit.api.post(_route(visit, "confirmations", dry_run="true"), {"rows": rows})
-    return _outcomes(visit, rows, tried)
+    options = {name: visit.typed(name) for name in ("sheet", "encoding", "column")}
+    rows, unread = await bank_upload.rows_of(visit.files.get("file", b""), **options)
+    return await _confirm(visit, rows, unread, dry_run="true")
 
 
 async def record_answer(visit: Visit) -> web.Response:
     try:
-        rows = msgspec.json.decode(visit.typed("rows"), type=list[Json])
+        rows, unread = msgspec.json.decode(visit.typed("rows"), type=tuple[list[Json], list[Json]])
     except msgspec.DecodeError:
         raise invalid("rows", "The form was incomplete, so nothing was recorded. Upload the file again") from None
-    return _outcomes(visit, rows, await visit.api.post(_route(visit, "confirmations"), {"rows": rows}))
+    return await _confirm(visit, rows, unread)
 
 
 async def line_form(visit: Visit) -> web.Response:
@@ -51,11 +53,18 @@ async def confirm_line(visit: Visit) -> web.Response:
     return visit.redirect(url("payouts", visit.part("id")), f"The line of {line['payee']} is {line['outcome']}")
 
 
-def _outcomes(visit: Visit, sent: list[Json], answer: Json) -> web.Response:
+async def _confirm(visit: Visit, sent: list[Json], unread: list[Json], **query: str) -> web.Response:
+    answer = await visit.api.post(_route(visit, "confirmations", **query), {"rows": sent})
     rows = [given | judged for given, judged in zip(sent, answer["rows"], strict=True)]
-    rows.sort(key=lambda row: row["outcome"] != "problem")
-    values: Json = answer | {"rows": rows, "sent": msgspec.json.encode(sent).decode(), "run_id": visit.part("id")}
-    return visit.page("finance/answer.html", **values)
+    rows += (row | {"outcome": "problem", "payee": None} for row in unread)
+    return visit.page(
+        "finance/answer.html",
+        run_id=visit.part("id"),
+        dry_run=answer["dry_run"],
+        counts=Counter(row["outcome"] for row in rows),
+        rows=sorted(rows, key=lambda row: (row["outcome"] != "problem", row["row"])),
+        sent=msgspec.json.encode((sent, unread)).decode(),
+    )
 
 
 def _route(visit: Visit, *more: str, **query: str) -> str:

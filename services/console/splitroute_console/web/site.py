@@ -1,6 +1,5 @@
 """Routing, and the checks that every request passes. The API enforces each permission again."""
 
-import asyncio
 from collections.abc import Awaitable, Callable
 from typing import NamedTuple
 
@@ -16,6 +15,7 @@ from splitroute_console.shown import words
 from splitroute_console.web import cookies
 from splitroute_console.web.api import Refused
 from splitroute_console.web.assets import Assets
+from splitroute_console.web.form_reading import read_form
 from splitroute_console.web.visit import ROOT, Visit, url
 
 Handler = Callable[[Visit], Awaitable[web.StreamResponse]]
@@ -25,7 +25,6 @@ ANYONE = ""
 PLACES = {"pages": (1024, 64), "sign-in pages": (256, 64)}
 
 _FORM_BYTES_MAX = 2**20
-_FORM_WAIT_S = 30
 _BUSY = "The console is busy, and nothing was changed. Try again in a moment."
 _SECONDS = Histogram("splitroute_console_seconds", "Time to answer a request, the API's included", ["method", "route"])
 _HEADERS = {
@@ -132,7 +131,7 @@ async def _admit(visit: Visit, permission: str) -> None:
     if permission != ANYONE:
         visit.user = await _signed_in(visit)
     if visit.request.method not in ("GET", "HEAD"):
-        visit.form = await _read_form(visit.request, takes_files=visit.user is not None)
+        visit.form, visit.files = await read_form(visit.request, takes_files=visit.user is not None)
         if not cookies.same(visit.form.pop("csrf", ""), visit.csrf):
             raise Refused(403, "CSRF", "The form is out of date, or came from another site. Nothing was changed")
     if permission != ANYONE and not visit.can(permission):
@@ -147,29 +146,6 @@ async def _signed_in(visit: Visit) -> dict[str, object]:
         if refusal.status not in (401, 403):  # 403 is for an API key or a JWT, which are nobody here
             raise
     raise Refused(401, "UNAUTHORIZED", "Sign in")
-
-
-async def _read_form(request: web.Request, *, takes_files: bool) -> dict[str, str]:
-    """A file is read as text."""
-    has_files = takes_files and request.content_type == "multipart/form-data"
-    if request.content_type != "application/x-www-form-urlencoded" and not has_files:
-        return {}
-    try:
-        async with asyncio.timeout(_FORM_WAIT_S):
-            return {name: _text(value) for name, value in (await request.post()).items()}
-    except TimeoutError:
-        raise Refused(408, "BODY_TIMEOUT", f"The form did not arrive within {_FORM_WAIT_S} seconds") from None
-    except web.HTTPRequestEntityTooLarge:
-        raise Refused(413, "BODY_TOO_LARGE", "The form holds more than 1 MiB") from None
-    except (ValueError, LookupError):
-        raise Refused(400, "INVALID_FORM", "The form is not in UTF-8") from None
-
-
-def _text(value: object) -> str:
-    if not isinstance(value, web.FileField):
-        return value if isinstance(value, str) else ""
-    with value.file:
-        return value.file.read().decode("utf-8-sig", errors="replace")
 
 
 async def _handle(visit: Visit, route: Route) -> web.StreamResponse:

@@ -42,6 +42,7 @@ class Visit:
         self.visitor = self.cookies.read(request, "visitor") or secrets.token_urlsafe(32)
         self.user: Json | None = None
         self.form: dict[str, str] = {}
+        self.files: dict[str, bytes] = {}
         self.refusal: Refused | None = None
         hops = [*request.headers.getall("X-Forwarded-For", []), request.remote or ""]
         headers = {"X-Forwarded-For": ", ".join(hops).encode("ascii", "replace").decode()}

@@ -15,7 +15,7 @@ from splitroute_cli.finance.options import (
 )
 from splitroute_cli.output import counted, table
 from splitroute_cli.reporting import Report, command, limit_option, listing
-from splitroute_cli.tables.options import table_options
+from splitroute_cli.table_options import table_options
 from splitroute_common.rupees import rupees
 
 
@@ -102,9 +102,10 @@ def import_(kind: str | None, reason: str, dry_run: bool, **file: Any) -> Report
     is asked for. A file may have 50,000 rows.
     """
     from splitroute_cli.api import Api
-    from splitroute_cli.finance import files, views
+    from splitroute_cli.finance import views
+    from splitroute_common.tables.money_rows import balance_columns, read_rows
 
-    rows, unread = files.read_rows(files.balance_columns(kind), **file)
+    rows, unread = read_rows(balance_columns(kind), **file)
     body = {"rows": [{"kind": kind or ""} | row for row in rows], "reason": reason}
     with Api() as api:
         checked = api.post("/opening-balances", body, dry_run=True)

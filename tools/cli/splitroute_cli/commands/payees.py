@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from splitroute_cli.reporting import Report, command, limit_option, listing
-from splitroute_cli.tables.options import table_options
+from splitroute_cli.table_options import table_options
 
 if TYPE_CHECKING:
     from splitroute_schemas.events import PayeeKind

@@ -10,7 +10,7 @@ import click
 from splitroute_cli.finance.options import KIND, PayeeKey, Rupees, dry_run_option, words
 from splitroute_cli.output import counted, progress, table
 from splitroute_cli.reporting import Report, command, limit_option, listing
-from splitroute_cli.tables.options import table_options
+from splitroute_cli.table_options import table_options
 from splitroute_common.rupees import rupees
 
 _RUN = click.argument("run_id", metavar="RUN")
@@ -118,15 +118,16 @@ def confirm(run_id: str, dry_run: bool, **file: Any) -> Report:
     named with its reason, which makes the exit code 1.
     """
     from splitroute_cli.api import Api, segment
-    from splitroute_cli.finance import files, views
+    from splitroute_cli.finance import views
+    from splitroute_cli.finance.confirming import in_requests
+    from splitroute_common.tables.money_rows import BANK_RESPONSE, read_rows
 
-    rows, unread = files.read_rows(files.BANK_RESPONSE, **file)
+    rows, unread = read_rows(BANK_RESPONSE, **file)
     results = [problem | {"outcome": "problem"} for problem in unread]
     with Api() as api, progress("Confirming", len(rows)) as advance:
-        for some in files.in_requests(rows):
-            results += api.post(f"/payout-runs/{segment(run_id)}/confirmations", {"rows": some}, dry_run=dry_run)[
-                "rows"
-            ]
+        for some in in_requests(rows):
+            answer = api.post(f"/payout-runs/{segment(run_id)}/confirmations", {"rows": some}, dry_run=dry_run)
+            results += answer["rows"]
             advance(len(some))
     results.sort(key=lambda result: result["row"])
     counts = Counter(result["outcome"] for result in results)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from splitroute_cli.tables.grid import DateCell, NumberCell
+from splitroute_common.tables.grid import DateCell, NumberCell
 
 _SCIENTIFIC = re.compile(r"\d(?:[.,]\d+)?E[+-]?\d+|[\d.,]+E[+-]\d+", re.IGNORECASE)
 _WITH_DECIMALS = re.compile(r"(\d+)[.,]0{1,2}")

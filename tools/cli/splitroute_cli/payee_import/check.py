@@ -12,7 +12,7 @@ from splitroute_api.bodies.decoding import decode
 from splitroute_api.bodies.payee import PAYEE, read_payee
 from splitroute_api.refusal import Refusal
 from splitroute_cli.payee_import.cells import body_of, spreadsheet_problems
-from splitroute_cli.tables.reader import Row
+from splitroute_common.tables.reader import Row
 from splitroute_schemas.events import PayeeKind
 
 Outcome = Literal["ready", "created", "updated", "duplicate", "refused", "not_sent"]

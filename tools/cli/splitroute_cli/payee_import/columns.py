@@ -1,6 +1,6 @@
 """The headings that people give a payee's details. A column is named as the API names its field."""
 
-from splitroute_cli.tables.header import Column
+from splitroute_common.tables.header import Column
 from splitroute_schemas.events import PayeeKind
 
 _CALLED = {

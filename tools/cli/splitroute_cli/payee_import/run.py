@@ -9,8 +9,8 @@ from splitroute_cli.output import counted, progress
 from splitroute_cli.payee_import.check import Checker, Entry, Outcome, masked
 from splitroute_cli.payee_import.columns import payee_columns
 from splitroute_cli.reporting import Failure, Report
-from splitroute_cli.tables.grid import UnreadableTable
-from splitroute_cli.tables.reader import Row, Table, read_table
+from splitroute_common.tables.grid import UnreadableTable
+from splitroute_common.tables.reader import Row, Table, read_table
 from splitroute_schemas.events import PayeeKind
 
 

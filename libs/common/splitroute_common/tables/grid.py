@@ -1,9 +1,12 @@
 """What both kinds of file are first read into."""
 
+import io
 from collections.abc import Iterator
-from typing import NamedTuple
+from pathlib import Path
+from typing import BinaryIO, NamedTuple
 
-from splitroute_cli.reporting import Failure
+# A file on disk, or the content of one that was uploaded.
+Source = Path | bytes
 
 
 class NumberCell(str):
@@ -33,6 +36,9 @@ class Grid(NamedTuple):
     lines: Iterator[Line]
 
 
-class UnreadableTable(Failure):
-    def __init__(self, message: str) -> None:
-        super().__init__("UNREADABLE_FILE", message)
+class UnreadableTable(Exception):
+    """The message is for whoever gave the file. It may name the options --column, --sheet and --encoding."""
+
+
+def opened(source: Source) -> BinaryIO:
+    return source.open("rb") if isinstance(source, Path) else io.BytesIO(source)

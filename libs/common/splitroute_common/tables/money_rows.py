@@ -1,17 +1,14 @@
 """Reads a bank's response, or a list of opening balances, into rows for the API to judge."""
 
 import re
-from collections.abc import Iterator, Sequence
-from itertools import groupby
+from collections.abc import Sequence
 from typing import Any
 
-from splitroute_cli.tables.grid import DateCell, UnreadableTable
-from splitroute_cli.tables.header import Column
-from splitroute_cli.tables.reader import Table, read_table
+from splitroute_common.tables.grid import DateCell, UnreadableTable
+from splitroute_common.tables.header import Column
+from splitroute_common.tables.reader import Table, read_table
 
 Json = dict[str, Any]
-
-ROWS_A_REQUEST = 500
 
 BANK_RESPONSE = (
     Column(
@@ -20,7 +17,7 @@ BANK_RESPONSE = (
         "cust ref no, client reference, client ref no, payment reference, payment ref no, your reference",
         required=True,
     ),
-    Column("status", "payment status, transaction status, txn status, result"),
+    Column("status", "payment status, transaction status, txn status, result, outcome"),
     Column("utr", "utr no, bank utr, bank utr no, utr reference, utr ref no, rrn, utr/rrn"),
     Column("reason", "error, failure reason, rejection reason, reject reason, return reason, error description"),
     Column("amount", "amt, payment amount, transaction amount, txn amount"),
@@ -48,26 +45,10 @@ def read_rows(columns: Sequence[Column], **file: Any) -> tuple[list[Json], list[
             if problem := problem or next(dated, ""):
                 problems.append({"row": number, "problem": problem})
             elif not _is_total(cells):
-                rows.append({"row": number, **cells})
+                rows.append({"row": number} | {name: str(cell) for name, cell in cells.items()})
     if not (rows or problems):
         raise UnreadableTable("the file has no rows below its header")
     return rows, problems
-
-
-def in_requests(rows: list[Json]) -> Iterator[list[Json]]:
-    """Rows with one reference stay together, so that the API sees whether they agree."""
-
-    def reference(row: Json) -> str:
-        return "".join(filter(str.isalnum, row.get("reference", ""))).upper() or f" {row['row']}"
-
-    batch: list[Json] = []
-    for _, same in groupby(sorted(rows, key=reference), reference):
-        batch += same
-        if len(batch) >= ROWS_A_REQUEST:
-            yield batch
-            batch = []
-    if batch:
-        yield batch
 
 
 def _refuse_doubtful_headings(table: Table) -> None:

@@ -2,11 +2,11 @@
 
 import re
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from splitroute_cli.tables.grid import Grid, UnreadableTable
+from splitroute_common.tables.grid import Grid, UnreadableTable
 
 ROWS_ABOVE_MAX = 50
 
@@ -77,6 +77,14 @@ class HeaderFinder:
 
     def _missing(self, header: Header) -> list[str]:
         return [name for name in self._required if name not in header.names]
+
+
+def chosen_headings(typed: Iterable[str]) -> dict[str, str]:
+    """Headings by column, from pairs that are typed as FIELD=HEADING."""
+    pairs = [pair.partition("=") for pair in typed]
+    if not all(name.strip() and heading.strip() for name, _, heading in pairs):
+        raise ValueError("write it as FIELD=HEADING")
+    return {name.strip().lower(): heading for name, _, heading in pairs}
 
 
 def _check_unambiguous(header: Header) -> None:

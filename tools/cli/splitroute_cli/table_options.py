@@ -21,14 +21,16 @@ def table_options(function: F) -> F:
         ),
         click.option("--sheet", help="Which sheet of a workbook to read, if several could be meant."),
         click.option("--encoding", default="utf-8-sig", help="Of a CSV file.  [default: UTF-8]"),
-        click.argument("path", metavar="FILE", type=click.Path(exists=True, dir_okay=False, path_type=Path)),
+        click.argument("source", metavar="FILE", type=click.Path(exists=True, dir_okay=False, path_type=Path)),
     ):
         function = add(function)
     return function
 
 
 def _headings(_context: click.Context, _option: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
-    pairs = [pair.partition("=") for pair in given]
-    if not all(name.strip() and heading.strip() for name, _, heading in pairs):
-        raise click.BadParameter("write it as FIELD=HEADING")
-    return {name.strip().lower(): heading for name, _, heading in pairs}
+    from splitroute_common.tables.header import chosen_headings
+
+    try:
+        return chosen_headings(given)
+    except ValueError as complaint:
+        raise click.BadParameter(str(complaint)) from None

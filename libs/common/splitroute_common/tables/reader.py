@@ -5,16 +5,22 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from splitroute_cli.tables.grid import Grid, UnreadableTable
-from splitroute_cli.tables.header import Column, Header, HeaderFinder
-from splitroute_cli.tables.text import text_grids
-
-FILE_BYTES_MAX = 64 * 2**20
-ROWS_MAX = 200_000
+from splitroute_common.tables.grid import Grid, Source, UnreadableTable, opened
+from splitroute_common.tables.header import Column, Header, HeaderFinder
+from splitroute_common.tables.text import text_grids
 
 _ZIP, _OLD_OFFICE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _NOTHING = frozenset(("", "-", "--", "\u2013", "\u2014", "n/a", "na", "nil", "null", "none", "nan", "\\n"))
 _FORMULA_ERRORS = frozenset(("#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!", "#SPILL!", "#ERROR!"))
+
+
+class Limits(NamedTuple):
+    file_bytes: int = 64 * 2**20
+    unpacked_bytes: int = 256 * 2**20
+    rows: int = 200_000
+
+
+LIMITS = Limits()
 
 
 class Row(NamedTuple):
@@ -37,55 +43,56 @@ class Table(NamedTuple):
 
 @contextmanager
 def read_table(
-    path: Path,
+    source: Source,
     columns: Sequence[Column],
     *,
     encoding: str = "utf-8-sig",
     sheet: str | None = None,
     headings: Mapping[str, str] | None = None,
+    limits: Limits | None = None,
 ) -> Iterator[Table]:
     """`UnreadableTable` can also come from `rows`, so read them all before acting on any."""
-    finder = HeaderFinder(columns, headings or {})
+    finder, limits = HeaderFinder(columns, headings or {}), limits or LIMITS
     with ExitStack() as files:
-        header = finder.find(_grids(path, encoding, sheet, files))
+        header = finder.find(_grids(source, encoding, sheet, limits, files))
         named = list(zip(header.names, header.cells, strict=True))
         yield Table(
             sheet=header.grid.sheet,
             headings={name: heading for name, heading in named if name},
             ignored_headings=[heading for name, heading in named if heading and not name],
-            rows=_rows(header),
+            rows=_rows(header, limits.rows),
         )
 
 
-def _grids(path: Path, encoding: str, sheet: str | None, files: ExitStack) -> list[Grid]:
-    if not path.is_file():
-        raise UnreadableTable(f"{path} is not an ordinary file: save it as one")
-    if not 0 < (size := path.stat().st_size) <= FILE_BYTES_MAX:
-        raise UnreadableTable(
-            f"the file is over {FILE_BYTES_MAX // 2**20} MiB: split it" if size else "the file is empty"
-        )
-    with path.open("rb") as file:
+def _grids(source: Source, encoding: str, sheet: str | None, limits: Limits, files: ExitStack) -> list[Grid]:
+    if isinstance(source, Path) and not source.is_file():
+        raise UnreadableTable(f"{source} is not an ordinary file: save it as one")
+    if not (size := source.stat().st_size if isinstance(source, Path) else len(source)):
+        raise UnreadableTable("the file is empty")
+    if size > limits.file_bytes:
+        raise UnreadableTable(f"the file is over {limits.file_bytes // 2**20} MiB: split it")
+    with opened(source) as file:
         signature = file.read(len(_ZIP))
     if signature == _OLD_OFFICE:
         raise UnreadableTable("the file is an old XLS workbook, or has a password: save it as XLSX with none")
     if signature == _ZIP:
-        from splitroute_cli.tables.workbook import workbook_grids
+        from splitroute_common.tables.workbook import workbook_grids
 
-        return workbook_grids(path, sheet, files)
+        return workbook_grids(source, sheet, limits.unpacked_bytes, files)
     if sheet is not None:
         raise UnreadableTable("the file is not a workbook, so leave out --sheet")
-    return text_grids(path, encoding, files)
+    return text_grids(source, encoding, files)
 
 
-def _rows(header: Header) -> Iterator[Row]:
+def _rows(header: Header, rows_max: int) -> Iterator[Row]:
     places = [(place, name) for place, name in enumerate(header.names) if name]
     is_text, count = header.grid.sheet is None, 0
     width = max(place for place, heading in enumerate(header.cells, 1) if heading)
     for number, cells, problem in header.grid.lines:
         if not any(cells) or cells == header.cells:
             continue
-        if (count := count + 1) > ROWS_MAX:
-            raise UnreadableTable(f"the file has over {ROWS_MAX:,} rows: split it")
+        if (count := count + 1) > rows_max:
+            raise UnreadableTable(f"the file has over {rows_max:,} rows: split it")
         named = {name: cells[at] for at, name in places if at < len(cells) and cells[at].lower() not in _NOTHING}
         if is_text and any(cells[width:]):
             problem = problem or "it has more cells than the header: put quotes around a cell that holds the separator"

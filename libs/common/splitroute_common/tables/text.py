@@ -1,26 +1,26 @@
 """CSV and its kin."""
 
 import csv
+import io
 import re
 from collections.abc import Generator
 from contextlib import ExitStack, closing
-from pathlib import Path
 
-from splitroute_cli.tables.grid import Grid, Line, UnreadableTable
+from splitroute_common.tables.grid import Grid, Line, Source, UnreadableTable, opened
 
 _SEPARATORS = ",;\t|"
 # ="007" and '007 are how people keep a spreadsheet from reading a number.
 _KEPT_AS_TEXT = re.compile(r"""="([^"]*)"|'([+\d].*)""")
 
 
-def text_grids(path: Path, encoding: str, files: ExitStack) -> list[Grid]:
-    return [Grid(None, files.enter_context(closing(_lines(path, encoding, mark)))) for mark in _SEPARATORS]
+def text_grids(source: Source, encoding: str, files: ExitStack) -> list[Grid]:
+    return [Grid(None, files.enter_context(closing(_lines(source, encoding, mark)))) for mark in _SEPARATORS]
 
 
-def _lines(path: Path, encoding: str, separator: str) -> Generator[Line, None, None]:
+def _lines(source: Source, encoding: str, separator: str) -> Generator[Line, None, None]:
     number = lines_read = 0
     try:
-        with path.open(encoding=encoding, newline="") as file:
+        with opened(source) as content, io.TextIOWrapper(content, encoding, newline="") as file:
             reader = csv.reader(file, delimiter=separator, skipinitialspace=True)
             for number, cells in enumerate(reader, 1):
                 problem = ""
