@@ -97,7 +97,8 @@ def simulator(**options: Any) -> None:
 def resume(key: str, drop_offset: int | None) -> Report:
     """Apply the parked inputs of KEY: an order's id, or a payee such as drivers/7.
 
-    It writes to Kafka with the services' settings, so it works while the API is away.
+    It is for when the API or PostgreSQL is away: it writes to Kafka with the services' settings, and leaves no audit
+    entry. At any other time use `queue retry` or `queue drop`, which are audited.
     """
     import uvloop
 
