@@ -91,3 +91,18 @@ async def test_a_hand_over_that_fails_stops_the_process_though_aiokafka_swallows
     with pytest.raises(OSError, match="disk full"):
         await agent.hand_over()
     assert host.failed
+
+
+async def test_only_positions_that_the_group_lacks_are_committed(new_worker, producer):
+    workers, commits, answers = [new_worker(), new_worker()], [], [True, False, True, True]
+    workers[1].shard.partition = 1
+
+    async def commit(positions):
+        commits.append(positions)
+        return answers.pop(0)
+
+    checkpoints = Checkpoints([worker.shard for worker in workers], producer, topics.ENGINE_STATE, commit)
+    for number in (0, 1, 0, 0):
+        workers[number].give(b"x")
+        await checkpoints.save()
+    assert commits == [{0: 1, 1: 0}, {1: 1}, {0: 2, 1: 1}, {0: 3}]

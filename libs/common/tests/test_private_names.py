@@ -1,4 +1,4 @@
-"""The names inside Faust and aiokafka that `faust_app` relies on. An upgrade that moves one must fail here."""
+"""The names inside Faust and aiokafka that the durable agent relies on. An upgrade that moves one must fail here."""
 
 import inspect
 import re
@@ -11,6 +11,8 @@ from faust import App, Table
 from faust.tables.recovery import Recovery
 from faust.transport import consumer
 from faust.transport.drivers import aiokafka as driver
+from mode.services import ServiceTask
+from mode.threads import ServiceThread
 
 
 @pytest.mark.parametrize(
@@ -30,6 +32,9 @@ from faust.transport.drivers import aiokafka as driver
         (driver.Consumer, "perform_seek", [], Recovery.on_recovery_completed),
         (driver.Consumer, "highwaters", ["partitions"], Recovery._build_highwaters),
         (driver.Consumer, "seek_wait", ["partitions"], Recovery._seek_offsets),
+        (driver.AIOKafkaConsumerThread, "call_thread", ["fun"], driver.AIOKafkaConsumerThread.getmany),
+        (driver.AIOKafkaConsumerThread, "_keepalive2", [], ServiceThread.start),
+        (driver.Consumer, "_get_active_partitions", [], consumer.Consumer._wait_next_records),
         (Table, "_new_store", [], Table),
         (App, "_new_transport", [], App),
         (Fetcher, "_proc_fetch_request", ["assignment", "node_id", "request"], Fetcher._fetch_requests_routine),
@@ -50,6 +55,7 @@ def test_a_method_that_we_replace_is_still_called(owner, name, parameters, calle
         ("_read_offset", consumer.Consumer.__init__),
         ("_thread", consumer.ThreadDelegateConsumer.__init__),
         ("_fetcher", AIOKafkaConsumer.start),
+        ("_fetcher_timeout", Fetcher.__init__),
         ("_coordinator", AIOKafkaConsumer.start),
         ("active_highwaters", Recovery.__init__),
         ("generation", GroupCoordinator.__init__),
@@ -57,3 +63,7 @@ def test_a_method_that_we_replace_is_still_called(owner, name, parameters, calle
 )
 def test_an_attribute_that_we_read_is_still_set(name, setter):
     assert f"self.{name} = " in inspect.getsource(setter)
+
+
+def test_the_task_that_we_leave_out_is_still_there():
+    assert isinstance(ServiceThread._thread_keepalive, ServiceTask)

@@ -57,5 +57,7 @@ async def service(host: Host) -> AsyncIterator[None]:
             handlers=RefundCalls(razorpay, credit).handlers(),
             live=LiveSettings(host, settings),
         )
+        # Each batch costs a claim and a commit, and a refund that takes days to arrive can wait this long.
+        caller.gather_s_max, caller.busy_records_per_s = 0.3, 20
         async with caller.running():
             yield

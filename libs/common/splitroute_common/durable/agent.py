@@ -25,7 +25,7 @@ from splitroute_common.logs import log
 from splitroute_common.settings import AgentSettings, CannotStart
 from splitroute_schemas.topics import Topic
 
-_TICK_S = 0.2
+_TICK_S = 0.25
 _UNSAVED_STATES_MAX = 20_000
 _UNSENT_RECORDS_MAX = 20_000
 _STOP_TIMEOUT_S = 10

@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 from collections.abc import Awaitable, Callable, Collection
 from functools import partial
+from weakref import WeakKeyDictionary
 
 from prometheus_client import Histogram
 
@@ -34,6 +35,7 @@ class Checkpoints:
         self._producer = producer
         self._changelog = changelog
         self._commit = commit
+        self._committed = WeakKeyDictionary[Shard, int]()
         self._one_at_a_time = asyncio.Lock()
         self._wanted = asyncio.Event()
         self._waiters: list[tuple[Shard, asyncio.Future[bool]]] = []
@@ -79,7 +81,7 @@ class Checkpoints:
                     with _SECONDS.time():
                         await self._write(saving)
                 if shards and (saving or waiters):
-                    committed = await self._commit({shard.partition: shard.saved_position for shard in shards})
+                    committed = await self._commit_moved(shards)
             except BaseException:
                 # Another checkpoint would save a position past the states that this one took and did not write.
                 _give_up(shards)
@@ -88,6 +90,14 @@ class Checkpoints:
                 for shard, waiter in waiters:
                     if not waiter.done():
                         waiter.set_result(committed and shard in shards)
+
+    async def _commit_moved(self, shards: list[Shard]) -> bool:
+        """The group judges the member and not the partition, so any one position is enough to confirm a claim."""
+        moved = {s: s.saved_position for s in shards if self._committed.get(s) != s.saved_position}
+        positions = moved or {shards[0]: shards[0].saved_position}
+        if taken := await self._commit({shard.partition: position for shard, position in positions.items()}):
+            self._committed.update(positions)
+        return taken
 
     async def _write(self, saving: list[tuple[Shard, list[Change]]]) -> None:
         # 1. Outputs. A saved state makes a replay skip its inputs, so what they produced must be safe first.

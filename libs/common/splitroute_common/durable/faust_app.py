@@ -8,25 +8,28 @@ are pinned with Faust's and aiokafka's versions, and each has a test.
 import asyncio
 import contextlib
 import dataclasses
-from collections.abc import Collection, Mapping, Sequence
-from typing import Any, NamedTuple, Protocol
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import Any, Protocol
 
 import faust
 import uvloop
-from aiokafka import ConsumerRecord, TopicPartition
+from aiokafka import ConsumerRecord
 from aiokafka.errors import KafkaError
 from faust.app.base import BootStrategy
 from faust.stores import memory
 from faust.transport.drivers import aiokafka as driver
 from faust.types import TP
 
+from splitroute_common.durable.consumer_thread import ConsumerThread
 from splitroute_common.durable.job import Job
 from splitroute_common.kafka.config import tls_context
 from splitroute_common.kafka.pacer import Pacer
 from splitroute_common.logs import log
 from splitroute_common.settings import AgentSettings
 
-_COMMIT_TIMEOUT_S = 5
+_NEVER_S = 10**7
+# A batch holds up timers and probes while it is applied.
+_BATCH_RECORDS_MAX = 1000
 
 
 class Guard(Protocol):
@@ -42,75 +45,11 @@ class Guard(Protocol):
     async def hand_over(self) -> None: ...
 
 
-class Fetched(NamedTuple):
-    """`asked_from` is the offset that the fetch continued from, or None if no seek has set one since the rebalance."""
-
-    records: list[ConsumerRecord]
-    asked_from: int | None
-
-
-class _ConsumerThread(driver.AIOKafkaConsumerThread):
-    pacer: Pacer
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        # Kept on this thread, where seeks and fetches really happen, so that it is never a step behind either.
-        self.next_offsets: dict[TP, int] = {}
-
-    async def on_partitions_assigned(self, assigned: set[TP], generation_id: int = 0) -> None:
-        self.next_offsets.clear()
-        await super().on_partitions_assigned(assigned, generation_id)
-
-    async def _seek_wait(self, consumer: Any, partitions: Mapping[TP, int]) -> None:
-        for tp, offset in partitions.items():
-            consumer.seek(tp, offset)  # raises for a partition that is no longer ours
-            self.next_offsets[tp] = offset
-        await super()._seek_wait(consumer, partitions)
-
-    def _create_consumer(self, loop: asyncio.AbstractEventLoop) -> Any:
-        self.client = super()._create_consumer(loop)
-        return self.client
-
-    async def on_start(self) -> None:
-        await super().on_start()
-        fetch = self.client._fetcher._proc_fetch_request
-
-        # Waiting before the request, not after it, lets the batch gather at the broker and adds no second wait.
-        async def gather_then_fetch(*arguments: Any) -> Any:
-            try:
-                if wait_s := self.pacer.wait_s():
-                    await asyncio.sleep(wait_s)
-            except asyncio.CancelledError:  # as the fetch itself does: aiokafka awaits it after canceling it
-                return False
-            return await fetch(*arguments)
-
-        self.client._fetcher._proc_fetch_request = gather_then_fetch
-
-    async def _fetch_records(self, *arguments: Any, **options: Any) -> Any:
-        fetched = await super()._fetch_records(*arguments, **options)
-        if fetched:
-            self.pacer.passed(sum(map(len, fetched.values())))
-        batches = {tp: Fetched(records, self.next_offsets.get(tp)) for tp, records in fetched.items()}
-        self.next_offsets.update({tp: fetched[tp][-1].offset + 1 for tp in fetched if tp in self.next_offsets})
-        return batches
-
-    async def commit_as(self, generation: int, positions: Mapping[TP, int]) -> bool:
-        if self.client._coordinator.generation != generation:
-            return False
-        try:
-            async with asyncio.timeout(_COMMIT_TIMEOUT_S):
-                await self.client.commit({TopicPartition(*tp): position for tp, position in positions.items()})
-        except (KafkaError, TimeoutError) as error:
-            log.warning("position_not_committed", error=type(error).__name__)
-            return False
-        return bool(self.client._coordinator.generation == generation)
-
-
 class Consumer(driver.Consumer):
     """Hands on each fetch as one message, so that Faust's cost is paid for each batch and not for each record."""
 
     app: "App"
-    _thread: _ConsumerThread
+    _thread: ConsumerThread
 
     def __init__(self, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **options)
@@ -133,8 +72,18 @@ class Consumer(driver.Consumer):
         """True only if the group still has this process as the member that was given these partitions."""
         if self._generation is None:
             return False
-        commit = self._thread.commit_as(self._generation, positions)
-        return await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(commit, self._thread.thread_loop))
+        return bool(await self._thread.call_thread(self._thread.commit_as, self._generation, positions))
+
+    def pause_partitions(self, tps: Iterable[TP]) -> None:
+        super().pause_partitions(tps)
+        self._fetch_only_active()
+
+    def resume_partitions(self, tps: Iterable[TP]) -> None:
+        super().resume_partitions(tps)
+        self._fetch_only_active()
+
+    def _fetch_only_active(self) -> None:
+        self._thread.thread_loop.call_soon_threadsafe(self._thread.fetch_only, set(self._get_active_partitions()))
 
     async def on_partitions_revoked(self, revoked: set[TP]) -> None:
         self._revocations += 1
@@ -160,21 +109,21 @@ class Consumer(driver.Consumer):
         """Faust would go to the committed offsets here, at the end of a recovery. Ours are in the state."""
         await self.app.guard.open_shards()
 
-    def _new_consumer_thread(self) -> _ConsumerThread:
-        thread = _ConsumerThread(self, loop=self.loop, thread_loop=uvloop.new_event_loop(), beacon=self.beacon)
-        thread.pacer = Pacer(self.app.gather_s_max)
+    def _new_consumer_thread(self) -> ConsumerThread:
+        thread = ConsumerThread(self, loop=self.loop, thread_loop=uvloop.new_event_loop(), beacon=self.beacon)
+        thread.pacer = self.app.pacer
         return thread
 
     async def _getmany(self, active_partitions: set[TP] | None, timeout: float) -> Any:  # noqa: ASYNC109
         await self.app.guard.wait_for_room()
         self.app.guard.polled({tp.partition for tp in active_partitions or () if not self._is_changelog_tp(tp)})
-        messages = {}
+        messages, inputs = {}, {}
         fetched: Any = await super()._getmany(active_partitions, timeout)
         for tp, (records, asked_from) in fetched.items():
             self._read_offset.pop(tp, None)  # or Faust would drop what is fetched again after a seek
             if not self._is_changelog_tp(tp):
                 self.app.guard.fetched(tp.partition, records[-1].offset + 1)
-                messages[tp] = [dataclasses.replace(records[-1], key=None, value=records)]
+                inputs[tp] = records
             elif asked_from is None:
                 continue  # Faust has yet to seek to where recovery begins
             elif asked_from <= self.app.guard.recovered_to(tp.partition) + 1:
@@ -184,6 +133,9 @@ class Consumer(driver.Consumer):
             else:
                 # Compaction leaves gaps in the offsets too, so only where the fetch began shows that a batch was lost.
                 await self._read_again(tp)
+        if inputs:
+            tp, records = next(iter(inputs.items()))
+            messages[tp] = [dataclasses.replace(records[-1], key=None, value=inputs)]
         if not fetched:
             for tp in self._awaited_in_vain():
                 await self._read_again(tp)
@@ -228,11 +180,12 @@ class _Table(faust.Table[bytes, bytes]):
 class _ConsumeOnly(BootStrategy):
     enable_kafka_producer = False
     enable_web = False
+    enable_sensors = False
 
 
 class App(faust.App):
     guard: Guard
-    gather_s_max: float
+    pacer: Pacer
 
     BootStrategy = _ConsumeOnly
 
@@ -272,17 +225,20 @@ def build_app(settings: AgentSettings, job: Job, guard: Guard) -> App:
         canonical_url="http://localhost",
         broker_session_timeout=settings.session_timeout_s,
         broker_heartbeat_interval=min(1.0, settings.session_timeout_s / 3),
+        broker_commit_interval=_NEVER_S,  # the checkpoints commit
+        broker_max_poll_records=_BATCH_RECORDS_MAX,
         stream_recovery_delay=0,
         stream_wait_empty=False,
         loop=asyncio.get_running_loop(),
     )
-    app.guard, app.gather_s_max = guard, job.gather_s_max
+    app.guard, app.pacer = guard, Pacer(job.gather_s_max, job.busy_records_per_s)
     changelog = app.topic(settings.name_of(job.changelog), acks=False, allow_empty=True, maxsize=131_072)
     app.Table("state", changelog_topic=changelog)
 
     async def apply(stream: Any) -> None:
         async for event in stream.events():
-            guard.receive(event.message.partition, event.message.value)
+            for tp, records in event.message.value.items():
+                guard.receive(tp.partition, records)
 
     app.agent(app.topic(settings.name_of(job.source), acks=False), name=job.service)(apply)
     return app

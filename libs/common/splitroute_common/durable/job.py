@@ -49,7 +49,9 @@ class Job:
     changelog: Topic
     # Whether a key's later inputs wait behind one that failed. If not, that one is reported and left in its topic.
     parks: bool = False
+    # How long input may gather between fetches, and the rate at which it gathers for that long.
     gather_s_max: float = GATHER_S_MAX
+    busy_records_per_s: float = 400
 
     def apply(self, shard: "Shard", state: bytes, record: Input) -> Step:
         """Called once for each input, in order, and again after a crash."""

@@ -1,7 +1,6 @@
 """One partition's copy of its changelog in RocksDB, with indexes by time."""
 
 from collections.abc import Iterable, Iterator
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +18,9 @@ PARKED = b"~p"
 _READ_TO = b"~offset"
 _CURRENT_AT = b"~current"
 _CHANGELOG_ID = b"~changelog"
+
+# A scan notes the next time in its index, so that most ticks need not ask RocksDB.
+_LOOK_AHEAD_MS = 30_000
 
 _MEGABYTE = 1 << 20
 _BLOCK_CACHE = rocksdict.Cache(16 * _MEGABYTE)
@@ -88,9 +90,14 @@ class PartitionStore:
         start = self._scanned_to.get(index, b"")
         if limit <= 0 or start >= end:
             return []
-        items = list(islice(self._items(index, start, end), limit))
-        self._scanned_to[index] = items[-1] + b"\0" if len(items) == limit else end
-        return [item[8:] for item in items]
+        keys: list[bytes] = []
+        self._scanned_to[index] = horizon = _time(now_ms + _LOOK_AHEAD_MS)
+        for item in self._items(index, start, horizon):
+            if item >= end or len(keys) == limit:
+                self._scanned_to[index] = item
+                break
+            keys.append(item[8:])
+        return keys
 
     def parked_count(self) -> int:
         return sum(1 for _ in self._items(PARKED, b"", b"\xff"))
