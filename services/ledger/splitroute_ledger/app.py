@@ -16,7 +16,7 @@ from splitroute_common.settings import load
 from splitroute_ledger.feed import READER_CONFIG, TOPICS, Feed
 from splitroute_ledger.follower import Follower
 from splitroute_ledger.gauges import read_books
-from splitroute_ledger.housekeeping import PRUNE_EVERY_S, REVIEW_EVERY_S, prune, repeat, review
+from splitroute_ledger.housekeeping import keep_pruning, keep_reviewing
 from splitroute_ledger.migrate import check_schema
 from splitroute_ledger.postgres import Postgres
 from splitroute_ledger.reconciliation.catching_up import CatchingUp
@@ -28,7 +28,7 @@ from splitroute_ledger.store import Store
 _STATEMENT_TIMEOUT_S = 30
 _RETRY_AFTER_S = 1
 # Plans are cached, and one made while a table was nearly empty would go on scanning it as it grows.
-INDEXED_PLANS = {"enable_seqscan": "off", "jit": "off"}
+INDEXED_PLANS = {"enable_seqscan": "off", "jit": "off", "plan_cache_mode": "force_generic_plan"}
 
 
 @asynccontextmanager
@@ -51,8 +51,8 @@ async def service(host: Host) -> AsyncIterator[None]:
             await _wait_for_schema(postgres)
             topic_ids = await watch.topic_ids()
             tasks.append(host.spawn(router.run()))
-            tasks.append(host.spawn(repeat(review, postgres, REVIEW_EVERY_S)))
-            tasks.append(host.spawn(repeat(prune, postgres, PRUNE_EVERY_S)))
+            tasks.append(host.spawn(keep_reviewing(postgres, follower.has_stored)))
+            tasks.append(host.spawn(keep_pruning(postgres)))
             tasks.append(host.spawn(reconciliations.run()))
             await follower.run({topic.name: topic_ids[topic] for topic in TOPICS})
 

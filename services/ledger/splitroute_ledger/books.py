@@ -8,6 +8,7 @@ import msgspec
 from sqlalchemy import text
 from sqlalchemy.ext.asyncio import AsyncConnection
 
+from splitroute_ledger.outline import outline_of
 from splitroute_ledger.postgres import columns
 from splitroute_schemas.events import PaymentEvent
 
@@ -41,9 +42,11 @@ _INSERT_POSTINGS = text("""
     ON CONFLICT DO NOTHING
 """)
 _ADVANCE_SNAPSHOTS = text("""
-    INSERT INTO snapshots (key, sequence, snapshot)
-    SELECT * FROM unnest(:key ::text[], :sequence ::int[], :snapshot ::text[])
-    ON CONFLICT (key) DO UPDATE SET sequence = excluded.sequence, snapshot = excluded.snapshot
+    INSERT INTO snapshots (key, sequence, snapshot, outline, outline_sequence)
+    SELECT *, sequence
+    FROM unnest(:key ::text[], :sequence ::int[], :snapshot ::text[], :outline ::text[]) AS new (key, sequence)
+    ON CONFLICT (key) DO UPDATE SET sequence = excluded.sequence, snapshot = excluded.snapshot,
+        outline = excluded.outline, outline_sequence = excluded.outline_sequence
     WHERE snapshots.sequence < excluded.sequence
 """)
 
@@ -115,5 +118,5 @@ async def _advance_snapshots(connection: AsyncConnection, events: Sequence[Payme
         if event.snapshot and event.sequence >= newest.get(event.key, event).sequence:
             newest[event.key] = event
     if newest:
-        rows = [(event.key, event.sequence, event.snapshot) for event in newest.values()]
-        await connection.execute(_ADVANCE_SNAPSHOTS, columns("key sequence snapshot", rows))
+        rows = [(event.key, event.sequence, event.snapshot, outline_of(event.snapshot)) for event in newest.values()]
+        await connection.execute(_ADVANCE_SNAPSHOTS, columns("key sequence snapshot outline", rows))

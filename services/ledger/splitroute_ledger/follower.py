@@ -10,11 +10,14 @@ from splitroute_common.kafka.pacer import Pacer
 from splitroute_common.logs import log
 from splitroute_ledger import metrics
 from splitroute_ledger.feed import Feed
+from splitroute_ledger.gathering import ActivityGatherer
 from splitroute_ledger.positions import Partition, PositionMovedBack, advance_positions, load_positions
 from splitroute_ledger.postgres import Postgres
 from splitroute_ledger.store import Store
 from splitroute_schemas.releases import LaterRelease
 
+# At full load. A transaction costs as much as some five orders do, however little it holds.
+_GATHER_S_MAX = 0.2
 _CHECK_IN_EVERY_S = 5
 _ASK_AGAIN_AFTER_S = 3
 _STALLED_AFTER_S = 300
@@ -25,11 +28,13 @@ class Follower:
         self._feed = feed
         self._postgres = postgres
         self._store = store
-        self._pacer = Pacer()
+        self._pacer = Pacer(_GATHER_S_MAX)
+        self._activity = ActivityGatherer()
         self._positions: dict[Partition, int] = {}
         self._turn_began_at: float | None = None
         self._checked_in_at = time.monotonic()
         self.has_started = False
+        self.has_stored = asyncio.Event()
 
     def is_alive(self) -> bool:
         return self._turn_began_at is None or time.monotonic() - self._turn_began_at < _STALLED_AFTER_S
@@ -58,16 +63,19 @@ class Follower:
             await asyncio.sleep(wait_s)
         if records := await self._feed.batch():
             self._pacer.passed(len(records))
-            await self._store.write(records, self._positions)
-            metrics.DELAY_SECONDS.set(max(0, now_ms() - records[-1].written_ms) / 1000)
-        elif self._feed.flowing:
-            metrics.DELAY_SECONDS.set(0)
+        elif not self._feed.flowing:
+            return
+        if due := self._activity.due(records, time.monotonic()):
+            await self._store.write(due, self._positions)
+            self.has_stored.set()
+        metrics.DELAY_SECONDS.set(max(0, now_ms() - records[-1].written_ms) / 1000 if records else 0)
 
     async def _resume(self, topic_ids: Mapping[str, str]) -> None:
         if self._feed.share is None:
             return
         async with self._postgres.transaction() as connection:
             self._positions = await load_positions(connection, self._feed.share, topic_ids)
+        self._activity = ActivityGatherer()
         await self._feed.resume(self._positions)
         self.has_started = True
         log.info("ledger_following", partitions=len(self._positions))

@@ -1,18 +1,20 @@
 """Closes attention items whose cause is gone, and deletes what is past keeping. Any number of replicas may do both."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from functools import partial
 
 import msgspec
 from sqlalchemy import text
 
-from splitroute_common.database import DatabaseUnavailable
 from splitroute_common.logs import log
 from splitroute_ledger.causes import IS_GONE, Standing
+from splitroute_ledger.chores import wait_for, work_off
 from splitroute_ledger.postgres import Postgres
 
-REVIEW_EVERY_S = 1
-PRUNE_EVERY_S = 3600
+_REVIEW_EVERY_S = 1
+# Finds what a crashed replica left.
+_IDLE_REVIEW_AFTER_S = 10
+_PRUNE_EVERY_S = 3600
 
 _REVIEWS_PER_ROUND = 500
 _DELETES_PER_ROUND = 5000
@@ -59,15 +61,18 @@ _PRUNES = (
 )
 
 
-async def repeat(chore: Callable[[Postgres], Awaitable[bool]], postgres: Postgres, every_s: float) -> None:
-    """`chore` does a bounded round, and says whether there is more."""
+async def keep_reviewing(postgres: Postgres, has_stored: asyncio.Event) -> None:
     while True:
-        try:
-            if await chore(postgres):
-                continue
-        except DatabaseUnavailable as error:
-            log.warning("database_unavailable", error=str(error))
-        await asyncio.sleep(every_s)
+        has_stored.clear()
+        await work_off(partial(review, postgres))
+        await asyncio.sleep(_REVIEW_EVERY_S)
+        await wait_for(has_stored, _IDLE_REVIEW_AFTER_S)
+
+
+async def keep_pruning(postgres: Postgres) -> None:
+    while True:
+        await work_off(partial(prune, postgres))
+        await asyncio.sleep(_PRUNE_EVERY_S)
 
 
 async def review(postgres: Postgres) -> bool:

@@ -44,7 +44,10 @@ class Postgres:
                 server_settings=_SESSION | (session or {}),
             )
 
-        self._engine = create_async_engine("postgresql+asyncpg://", async_creator=connect, hide_parameters=True)
+        # The connection that was used last has its plans made, and its memory still in the processor's cache.
+        self._engine = create_async_engine(
+            "postgresql+asyncpg://", async_creator=connect, hide_parameters=True, pool_use_lifo=True
+        )
         self.reachable = False
 
     @asynccontextmanager

@@ -1,20 +1,19 @@
 """Sends matched webhooks to their order or payee, at least once."""
 
 import asyncio
-from contextlib import suppress
 
 from sqlalchemy import text
 
-from splitroute_common.database import DatabaseUnavailable
 from splitroute_common.kafka.producer import Outgoing, Producer
 from splitroute_common.logs import about, log
 from splitroute_ledger import metrics
+from splitroute_ledger.chores import wait_for, work_off
 from splitroute_ledger.postgres import Postgres, columns
 from splitroute_schemas import topics
 
 _ROUTES_PER_ROUND_MAX = 1000
 # Finds what a crashed replica left, and keeps the readiness probe truthful while nothing else uses the database.
-_LOOK_EVERY_S = 1.0
+_LOOK_EVERY_S = 5
 
 _UNSENT = text("""
     SELECT route.id, digest, key, event_id, record
@@ -48,14 +47,11 @@ class Router:
     async def run(self) -> None:
         while True:
             self._woken.clear()
-            try:
-                if await self.send_round() == _ROUTES_PER_ROUND_MAX:
-                    continue
-            except DatabaseUnavailable as error:
-                log.warning("database_unavailable", error=str(error))
-            with suppress(TimeoutError):
-                async with asyncio.timeout(_LOOK_EVERY_S):
-                    await self._woken.wait()
+            await work_off(self._sent_a_full_round)
+            await wait_for(self._woken, _LOOK_EVERY_S)
+
+    async def _sent_a_full_round(self) -> bool:
+        return await self.send_round() == _ROUTES_PER_ROUND_MAX
 
     async def send_round(self) -> int:
         async with self._postgres.transaction() as connection:

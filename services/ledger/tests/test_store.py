@@ -1,5 +1,6 @@
 import asyncio
 import itertools
+import json
 from contextlib import aclosing
 from datetime import UTC, datetime
 
@@ -103,7 +104,38 @@ async def test_a_snapshot_never_moves_back(write, rows):
     await write(event(3, snapshot="three"), event(2, snapshot="two"), event(4))
     await write(event(2, snapshot="two"))
 
-    assert await rows("SELECT * FROM snapshots") == [("A", 3, "three")]
+    assert await rows("SELECT key, sequence, snapshot FROM snapshots") == [("A", 3, "three")]
+
+
+ORDER = {
+    **dict.fromkeys(("customer_id", "restaurant_id", "driver_id", "payment_status", "payment_method"), 'é"\0'),
+    **dict.fromkeys(("paid_at", "schedule_at", "updated_at"), "2030-01-01T00:00:00Z"),
+    "number": "7",
+    "order_status": "pending",
+    "total_paise": 900,
+    "admin_review": True,
+    "refunds": [{"status": "failed"}, {"status": "pending", "gateway_refund_at": "2030-01-02T00:00:00Z"}],
+    "transfers": [],
+}
+
+
+async def test_an_outline_lists_an_order_as_its_whole_snapshot_does(write, rows, connection):
+    await write(event(key="outlined", snapshot=json.dumps(ORDER)), event(key="whole"))
+    await connection.execute("INSERT INTO snapshots VALUES ('whole', 1, $1)", json.dumps(ORDER))
+
+    outlined, whole = [row[1:] for row in await rows("SELECT * FROM orders ORDER BY key")]
+    assert outlined == whole
+    assert None not in whole
+    assert await rows("SELECT key FROM snapshots WHERE outline NOT LIKE '%transfers%'") == [("outlined",)]
+
+
+async def test_an_outline_that_its_snapshot_has_left_behind_is_not_read(write, rows, connection):
+    await write(event(snapshot=json.dumps(ORDER)))
+
+    delivered = json.dumps(ORDER | {"order_status": "delivered"})
+    await connection.execute("UPDATE snapshots SET sequence = 2, snapshot = $1", delivered)
+
+    assert await rows("SELECT order_status FROM orders") == [("delivered",)]
 
 
 async def test_alerts_come_from_events_and_from_services(write, rows):

@@ -8,6 +8,7 @@ from splitroute_common.database import DatabaseUnavailable
 DATABASE_FAILURES = (DatabaseUnavailable, asyncpg.PostgresError)
 
 # One statement, so that the order and its timeline are from the same moment. PostgreSQL writes the JSON.
+# The subquery hides the number of keys. Knowing it, PostgreSQL would plan each small batch anew.
 ORDERS_WITH_TIMELINES = """
 SELECT s.key, s.snapshot, array_to_json(ARRAY(
     SELECT entry FROM (
@@ -30,8 +31,7 @@ SELECT s.key, s.snapshot, array_to_json(ARRAY(
         FROM transfer_settlements WHERE key = s.key
     ) paid
 ))::text AS settlements
-FROM snapshots s
-WHERE s.key = ANY($1::text[])
+FROM unnest((SELECT $1::text[])) wanted, LATERAL (SELECT key, snapshot FROM snapshots WHERE key = wanted OFFSET 0) s
 """
 
 # A balance is in the payee's favour.

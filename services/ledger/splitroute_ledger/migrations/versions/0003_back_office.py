@@ -189,27 +189,44 @@ _LISTS = (
     "CREATE INDEX personal_data_by_customer ON personal_data (customer_id) WHERE customer_id IS NOT NULL",
 )
 
+# An outline counts only at its own sequence, since a writer that knows nothing of outlines leaves the old one there.
+_OUTLINES = (
+    "ALTER TABLE snapshots ADD outline text, ADD outline_sequence integer",
+    "COMMENT ON COLUMN snapshots.outline IS 'The fields that `orders` needs, parsed in place of the snapshot'",
+    # An ordinary order's row is just over the size at which PostgreSQL would compress it anew on every change.
+    "ALTER TABLE snapshots SET (toast_tuple_target = 4080)",
+)
+_SHORTEST = "coalesce(CASE WHEN outline_sequence = sequence THEN outline END, snapshot)"
 # jsonb cannot hold a NUL, and no read model may be the reason that an event is refused.
-_PARSED = r"replace(snapshot, '\u0000', '\ufffd')::jsonb"
+_PARSED = rf"replace({_SHORTEST}, '\u0000', '\ufffd')::jsonb"
 _FROM_SNAPSHOTS = (
     f"""
-    WITH parsed AS MATERIALIZED (
-        SELECT key, {_PARSED} AS shown FROM written WHERE strpos(key, '/') = 0 AND snapshot ^@ '{{'
-    ), stored AS (
-        INSERT INTO orders
-        SELECT key, number, customer_id, restaurant_id, driver_id, order_status, payment_status, payment_method,
-            total_paise,
-            coalesce((SELECT at FROM events WHERE events.key = parsed.key AND sequence = 1), updated_at, now()),
-            paid_at, schedule_at, updated_at, admin_review IS TRUE, order_status = 'pending' AND paid_at IS NOT NULL,
-            CASE WHEN payment_status = 'refund_pending' OR refund IS NOT NULL THEN updated_at END,
-            (refund->>'gateway_refund_at')::timestamptz
-        FROM parsed, jsonb_path_query_first(shown, '$.refunds[*] ? (@.status == "pending")') refund,
+    WITH changed AS MATERIALIZED (
+        SELECT parsed.key, fields.*, refund,
+            coalesce(
+                before.placed_at, (SELECT at FROM events WHERE key = parsed.key AND sequence = 1),
+                fields.updated_at, now()
+            ) AS placed_at,
+            fields.admin_review AND before.admin_review IS NOT TRUE AS is_flagged,
+            (fields.number, fields.customer_id) IS DISTINCT FROM (before.number, before.customer_id) AS is_renamed
+        FROM (
+            SELECT key, {_PARSED} AS shown FROM written WHERE strpos(key, '/') = 0 AND snapshot ^@ '{{' OFFSET 0
+        ) parsed LEFT JOIN LATERAL (SELECT * FROM orders WHERE key = parsed.key OFFSET 0) before ON true,
+            jsonb_path_query_first(shown, '$.refunds[*] ? (@.status == "pending")') refund,
             jsonb_to_record(shown) AS fields (
                 number text, customer_id text, restaurant_id text, driver_id text, order_status text,
                 payment_status text, payment_method text, total_paise bigint, paid_at timestamptz,
                 schedule_at timestamptz, updated_at timestamptz, admin_review boolean
             )
-        WHERE order_status IS NOT NULL
+        WHERE fields.order_status IS NOT NULL
+    ), stored AS (
+        INSERT INTO orders
+        SELECT key, number, customer_id, restaurant_id, driver_id, order_status, payment_status, payment_method,
+            total_paise, placed_at, paid_at, schedule_at, updated_at, admin_review IS TRUE,
+            order_status = 'pending' AND paid_at IS NOT NULL,
+            CASE WHEN payment_status = 'refund_pending' OR refund IS NOT NULL THEN updated_at END,
+            (refund->>'gateway_refund_at')::timestamptz
+        FROM changed
         ON CONFLICT (key) DO UPDATE SET
             number = excluded.number, customer_id = excluded.customer_id, restaurant_id = excluded.restaurant_id,
             driver_id = excluded.driver_id, order_status = excluded.order_status,
@@ -219,14 +236,10 @@ _FROM_SNAPSHOTS = (
             awaits_answer = excluded.awaits_answer, refund_accepted_at = excluded.refund_accepted_at,
             refund_pending_since = CASE WHEN excluded.refund_pending_since IS NOT NULL
                 THEN least(orders.refund_pending_since, excluded.refund_pending_since) END
-        RETURNING key, number, customer_id, admin_review, coalesce(updated_at, placed_at) AS at
-    ), changed AS (
-        SELECT stored.*, stored.admin_review AND before.admin_review IS NOT TRUE AS is_flagged,
-            (stored.number, stored.customer_id) IS DISTINCT FROM (before.number, before.customer_id) AS is_renamed
-        FROM stored LEFT JOIN LATERAL (SELECT * FROM orders WHERE key = stored.key OFFSET 0) before ON true
     ), flagged AS (
         INSERT INTO attention (name, key, opened_at, last_at, message)
-        SELECT 'order_flagged', key, at, at, 'the order is flagged for review' FROM changed WHERE is_flagged
+        SELECT 'order_flagged', key, at, at, 'the order is flagged for review'
+        FROM changed, coalesce(updated_at, placed_at) at WHERE is_flagged
         ON CONFLICT DO NOTHING
     )
     INSERT INTO search_terms
@@ -326,7 +339,7 @@ _TIMELINES = (
 def upgrade() -> None:
     # In the order in which the ledger writes them. It waits here, so no row is missed or counted twice.
     op.execute("LOCK events, postings, snapshots, alerts, gateway_ids, unmatched_webhooks IN SHARE ROW EXCLUSIVE MODE")
-    for statement in (*_TOTALS, *_LISTS, *_ATTENTION, *_TIMELINES):
+    for statement in (*_TOTALS, *_LISTS, *_OUTLINES, *_ATTENTION, *_TIMELINES):
         _execute(statement)
     _derive("events", _FROM_EVENTS)
     _derive("postings", _FROM_POSTINGS)
