@@ -2,6 +2,7 @@
 
 import re
 from datetime import datetime, timedelta, timezone
+from decimal import Decimal
 
 IST = timezone(timedelta(hours=5, minutes=30), "IST")
 # After the last three digits, Indian grouping goes in twos: lakhs, then crores.
@@ -13,6 +14,11 @@ def rupees(paise: int) -> str:
     whole, fraction = divmod(abs(paise), 100)
     grouped = _GROUP_END.sub(r"\1,", str(whole))
     return f"{'-' if paise < 0 else ''}₹{grouped}.{fraction:02}"
+
+
+def decimal_rupees(paise: int) -> Decimal:
+    """With two decimals, for JSON or a spreadsheet."""
+    return Decimal(paise).scaleb(-2)
 
 
 def in_ist(at_ms: int) -> datetime:

@@ -9,7 +9,7 @@ _SIGNED = re.compile(r"\((?P<bracketed>.*)\)|-(?P<led>.*)|(?P<trailed>.*)-|\+?(?
 # Grouped in threes, or in lakhs and crores. Three digits after the only point could be paise or thousands.
 _WHOLE = r"[0-9]{{1,12}}|[1-9][0-9]{{0,2}}(?:{0}[0-9]{{2,3}}){{0,4}}{0}[0-9]{{3}}"
 _FORMS = (
-    re.compile(rf"({_WHOLE.format(',')}|(?=\.[0-9]))(?:\.([0-9]{{1,2}}|[0-9]{{2}}00+))?"),
+    re.compile(rf"({_WHOLE.format(',')}|(?=\.[0-9]))(?:\.([0-9]{{1,2}}|[0-9]{{2}}00+|))?"),
     re.compile(rf"({_WHOLE.format('[.]')}),([0-9]{{1,2}})"),
 )
 
@@ -17,6 +17,7 @@ _FORMS = (
 def paise_of(typed: str) -> int:
     """Raises a ValueError whose message follows the field's name, and does not quote the text."""
     text = _MINUS.sub("-", _DECORATION.sub("", unicodedata.normalize("NFKC", typed[:64]).lower().strip()))
+    text = re.sub(r"\d", lambda digit: str(int(digit[0])), text)  # of any script
     signed = _SIGNED.fullmatch(text)
     assert signed is not None
     digits = signed[signed.lastgroup or 0]

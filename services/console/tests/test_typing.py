@@ -18,7 +18,6 @@ from splitroute_console.web.visit import own_page
         ("INR 0.07", 7),
         (".5", 50),
         ("12.", 1200),
-        ("1.100", 110),
         ("0", 0),
         ("१२५", 12_500),
         ("999999999999.99", 99_999_999_999_999),
@@ -29,7 +28,9 @@ def test_rupees_are_read_exactly(typed, paise):
     assert forms.paise(words.typed_rupees(paise), "amount") == paise
 
 
-@pytest.mark.parametrize("typed", ["", "₹", ".", "12,50", "1,2345", "1.005", "-5", "1e3", "1 000", "$5", "9" * 13])
+@pytest.mark.parametrize(
+    "typed", ["", "₹", ".", "12,50", "1,2345", "1.005", "1.100", "-5", "1e3", "1 000", "$5", "9" * 13]
+)
 def test_a_doubtful_amount_is_refused(typed):
     with pytest.raises(Refused) as refused:
         forms.paise(typed, "amount")

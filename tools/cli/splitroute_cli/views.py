@@ -1,26 +1,15 @@
 """The API's answers as lines for a person to read."""
 
 from collections.abc import Iterable, Iterator
-from datetime import datetime
 from typing import Any
 
 from splitroute_cli.output import table
-from splitroute_common.rupees import ist, rupees
+from splitroute_common.rupees import rupees
+from splitroute_common.shown_times import duration, when
 
 Json = dict[str, Any]
 
 _TRANSFER_PLACES = {"created": "being transferred", "on_hold": "on hold"}
-
-
-def when(timestamp: str | None, *, seconds: bool = False) -> str:
-    return ist(round(datetime.fromisoformat(timestamp).timestamp() * 1000), seconds=seconds) if timestamp else ""
-
-
-def age(seconds: int) -> str:
-    for unit, length_s in (("d", 86_400), ("h", 3600), ("min", 60)):
-        if seconds >= 2 * length_s:
-            return f"{seconds // length_s} {unit}"
-    return f"{seconds} s"
 
 
 def words(name: str | None) -> str:
@@ -101,7 +90,8 @@ def _timeline_row(line: Json) -> tuple[str, str]:
 def attention_items(items: list[Json]) -> Iterator[str]:
     for item in items:
         about = item["order_id"] or item["payee"] or item["event_id"]
-        yield f"{item['id']}: {item['title']}{f', {about}' if about else ''} ({age(item['age_s'])}, {item['owner']})"
+        age = duration(item["age_s"])
+        yield f"{item['id']}: {item['title']}{f', {about}' if about else ''} ({age}, {item['owner']})"
         yield from (f"    {text}" for text in (item["message"], f"→ {item['next_step']}") if text)
 
 
@@ -126,5 +116,5 @@ def payee_list(payees: list[Json]) -> Iterator[str]:
 
 
 def lane_list(lanes: list[Json]) -> Iterator[str]:
-    rows = ((lane["lane"], lane["backlog"], age(lane["oldest_age_s"]), lane["failures"]) for lane in lanes)
+    rows = ((lane["lane"], lane["backlog"], duration(lane["oldest_age_s"]), lane["failures"]) for lane in lanes)
     return table(("Lane", "Backlog", "Oldest", "Failures"), rows)

@@ -5,7 +5,8 @@ from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import Any
 
-from splitroute_common.rupees import IST, ist, rupees
+from splitroute_common.rupees import IST, rupees
+from splitroute_common.shown_times import duration, when
 
 # A status's label and tone. Any other is spelled out and neutral.
 _STATUSES = {
@@ -34,7 +35,6 @@ _STATUSES = {
 _COMPLAINT = re.compile(r"\b([a-z_.]+): ([a-z]+(?:_[a-z]+)+)\b")
 _FIELDS = {"pan": "PAN", "gst": "GSTIN", "ifsc_code": "IFSC", "registered": "address"}
 _INITIALS = re.compile(r"\b(?:gst|tds|utr)\b")
-_UNITS = ((86_400, "d"), (3600, "h"), (60, "min"))
 
 
 def spelled(name: object) -> str:
@@ -59,10 +59,6 @@ def status(name: str) -> tuple[str, str]:
     return _STATUSES.get(name, (spelled(name), "plain"))
 
 
-def when(at: str, seconds: bool = False) -> str:
-    return ist(int(datetime.fromisoformat(at).timestamp() * 1000), seconds=seconds)
-
-
 def day(at: str) -> str:
     """Of a moment, or of a date."""
     moment = datetime.fromisoformat(at)
@@ -72,10 +68,6 @@ def day(at: str) -> str:
 
 def clock(at: str) -> str:
     return f"{datetime.fromisoformat(at).astimezone(IST):%H:%M:%S}"
-
-
-def duration(seconds: float) -> str:
-    return next((f"{int(seconds // size)} {unit}" for size, unit in _UNITS if seconds >= size), f"{int(seconds)} s")
 
 
 def age(at: str) -> str:

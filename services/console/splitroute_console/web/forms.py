@@ -3,17 +3,16 @@
 import re
 import zlib
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 
 from splitroute_common.rupees import IST
+from splitroute_common.typed_rupees import paise_of
 from splitroute_console.web.api import Refused, invalid
 
-# Commas must fall as in 1,23,456 or 123,456, so that "12,50" is refused rather than read as 1,250.
-_RUPEES = re.compile(
-    r"(?:₹|rs\.?|inr)?\s*(?=\.?\d)(\d{0,12}|\d{1,2}(?:,\d\d){0,4},\d{3}|\d{1,3}(?:,\d{3}){1,3})(?:\.(\d{0,2})0*)?\s*(?:/-)?",
-    re.IGNORECASE,
-)
+# A bank's export may mean these, but from a keyboard "12,50" and "1 000" are as likely to be slips.
+_DOUBTFUL = re.compile(r",\d\d?\D*$|\d\s+\d")
 
 
 @dataclass(frozen=True)
@@ -33,9 +32,10 @@ class Form:
 
 
 def paise(typed: str, field: str) -> int:
-    if not (match := _RUPEES.fullmatch(typed.strip())):
-        raise invalid(field, "Type an amount in rupees with at most two decimals, such as 1,250.50")
-    return int(match[1].replace(",", "") or 0) * 100 + int((match[2] or "").ljust(2, "0"))
+    with suppress(ValueError):
+        if (amount := paise_of(typed)) >= 0 and not _DOUBTFUL.search(typed):
+            return amount
+    raise invalid(field, "Type an amount in rupees with at most two decimals, such as 1,250.50")
 
 
 def whole_number(typed: str, field: str) -> int:

@@ -1,6 +1,5 @@
 """Changes of bank wait in the engine, not in the table of approvals. Here they are made to look and act the same."""
 
-import asyncio
 from dataclasses import dataclass
 
 from splitroute_api.access.audit import Audit
@@ -9,6 +8,7 @@ from splitroute_api.approvals.store import Approval, no_such_approval
 from splitroute_api.engine import Engine
 from splitroute_api.http.answers import to_json
 from splitroute_api.http.call import Call
+from splitroute_api.ledger_lag import once_recorded
 from splitroute_api.lookup import Payees
 from splitroute_api.refusal import Refusal
 from splitroute_common.database import Database
@@ -18,8 +18,6 @@ from splitroute_schemas.events import PayeeAccount
 KIND = "bank-change"
 PERMISSION = "bank-changes:approve"
 ID_PREFIX = "bank_"
-
-_LEDGER_WAITS_S = (0, 0.1, 0.3, 0.6)
 
 _LATEST_REQUESTS = """
 SELECT DISTINCT ON (key) key, sequence, at, details->>'requested_by' AS requested_by, details->>'bank_last4' AS last4
@@ -67,11 +65,11 @@ class BankChanges:
         return self.payees.learn(await self.engine.ask(key, command))
 
     async def _request_for(self, key: str, bank_last4: str) -> Approval:
-        for wait_s in _LEDGER_WAITS_S:
-            await asyncio.sleep(wait_s)
-            for requested in await self._requests([key]):
-                if requested.bank_last4 == bank_last4:
-                    return requested.approval
+        async def find() -> list[Approval]:
+            return [each.approval for each in await self._requests([key]) if each.bank_last4 == bank_last4]
+
+        if approval := await once_recorded(find):
+            return approval
         raise Refusal(409, "NO_BANK_CHANGE", "no change to an account with those last digits is waiting", "bank_last4")
 
     async def _requests(self, keys: list[str]) -> list[Requested]:

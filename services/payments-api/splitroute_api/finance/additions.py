@@ -16,9 +16,9 @@ from splitroute_api.http.answers import to_json
 from splitroute_api.http.call import Call
 from splitroute_api.http.router import Router
 from splitroute_api.refusal import Refusal
-from splitroute_api.routes.checkout import rupees
 from splitroute_api.routes.orders import OrderRoutes
 from splitroute_api.settings import ApiSettings
+from splitroute_common.rupees import decimal_rupees
 from splitroute_schemas.commands import Command
 from splitroute_schemas.finance import AddTip
 
@@ -78,4 +78,4 @@ class AdditionRoutes:
 
     def _for_checkout(self, tip: dict[str, Any]) -> dict[str, object]:
         key_id = None if tip["wallet"] else self.settings.razorpay_key_id
-        return {"key_id": key_id, "amount_rupees": rupees(tip["amount_paise"]), "currency": "INR"}
+        return {"key_id": key_id, "amount_rupees": decimal_rupees(tip["amount_paise"]), "currency": "INR"}

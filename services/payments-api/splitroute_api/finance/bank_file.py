@@ -22,6 +22,7 @@ from splitroute_api.http.router import Router
 from splitroute_api.operations.parameters import one_of
 from splitroute_api.refusal import Refusal
 from splitroute_common.personal import PersonalData, Profile
+from splitroute_common.rupees import decimal_rupees
 
 HEADINGS = ("Reference", "Beneficiary Name", "Account Number", "IFSC", "Amount", "Payee")
 
@@ -104,11 +105,7 @@ class BankFileRoutes:
         finally:
             content = await asyncio.to_thread(file.content)  # which also removes a workbook's temporary file
         if not count:
-            raise Refusal(
-                409,
-                "NOTHING_TO_PAY",
-                "Each line is confirmed, has failed, or is held for its payee",
-            )
+            raise Refusal(409, "NOTHING_TO_PAY", "Each line is confirmed, has failed, or is held for its payee")
         sent = {
             "format": ending,
             "line_count": count,
@@ -137,7 +134,7 @@ class BankFileRoutes:
                 if profile is None or profile.bank.account_number[-4:] != payout.bank_last4:
                     message = f"The bank details of {row['payee']} are gone: confirm its line as failed"
                     raise Refusal(409, "BANK_DETAILS_MISSING", message)
-                bank, amount = profile.bank, Decimal(payout.amount_paise).scaleb(-2)
+                bank, amount = profile.bank, decimal_rupees(payout.amount_paise)
                 name, reference = bank.beneficiary_name or profile.name, reference_of(run.id, row["number"])
                 yield BankLine(reference, name, bank.account_number, bank.ifsc, amount, row["payee"])
             after_number = rows[-1]["number"]

@@ -1,11 +1,11 @@
 """An order's facts and history, for someone outside. Everything is listed in, so no split or note can slip through."""
 
 from collections.abc import Iterable
-from datetime import datetime
 from html import escape
 from typing import Any
 
-from splitroute_common.rupees import ist, rupees
+from splitroute_common.rupees import rupees
+from splitroute_common.shown_times import when
 
 _SENTENCES = {
     "order_placed": "The customer placed the order, for {amount}",
@@ -58,7 +58,7 @@ def gather(
         "Disputed payment": dispute["razorpay_payment_id"],
         "Disputed amount": rupees(dispute["amount_paise"]),
         "Reason given": dispute["reason"],
-        "Respond by": _time(dispute["respond_by"]),
+        "Respond by": when(dispute["respond_by"], seconds=True),
         "Order number": order["number"],
         "Razorpay order": order["razorpay_order_id"],
         "Customer": order["customer_id"],
@@ -97,7 +97,10 @@ def as_page(gathered: dict[str, Any]) -> str:
     sections = (
         _table("The order", ((fact["label"], fact["value"]) for fact in gathered["facts"])),
         _table("The bill", ((line["label"], rupees(line["amount_paise"])) for line in gathered["bill"])),
-        _table("What happened", ((_time(e["at"]), e["sentence"], e["reference"]) for e in gathered["timeline"])),
+        _table(
+            "What happened",
+            ((when(e["at"], seconds=True), e["sentence"], e["reference"]) for e in gathered["timeline"]),
+        ),
     )
     head = f'<meta charset="utf-8"><title>{title}</title><style>{_STYLE}</style>'
     return (
@@ -108,7 +111,3 @@ def as_page(gathered: dict[str, Any]) -> str:
 def _table(heading: str, rows: Iterable[tuple[str | None, ...]]) -> str:
     cells = ("".join(f"<td>{escape(cell or '')}</td>" for cell in row) for row in rows)
     return f"\n<h2>{heading}</h2><table>" + "".join(f"\n<tr>{row}</tr>" for row in cells) + "</table>"
-
-
-def _time(written: str | None) -> str | None:
-    return written and ist(round(datetime.fromisoformat(written).timestamp() * 1000), seconds=True)

@@ -1,7 +1,7 @@
 """Asking for a reconciliation, and reading what each one found. The ledger carries them out."""
 
 from dataclasses import dataclass
-from datetime import date, datetime, time
+from datetime import datetime, time
 
 import asyncpg
 import msgspec
@@ -16,6 +16,7 @@ from splitroute_api.http.router import Router
 from splitroute_api.operations.parameters import one_of
 from splitroute_api.reconciliation.owners import with_owner
 from splitroute_api.refusal import Refusal, invalid
+from splitroute_api.reports.days import day_of, today
 from splitroute_common.database import Database
 from splitroute_common.rupees import IST
 
@@ -96,12 +97,8 @@ class ReconciliationRoutes:
 
 
 def _start_of_day(typed: str) -> datetime:
-    try:
-        day = date.fromisoformat(typed)
-    except ValueError:
-        raise invalid("since", "must be a day, such as 2030-01-31") from None
-    if not date(2000, 1, 1) <= day <= datetime.now(IST).date():
-        raise invalid("since", "must be a day from the year 2000 to today, in IST")
+    if (day := day_of(typed, "since")) > today():
+        raise invalid("since", "must not be after today, in IST")
     return datetime.combine(day, time(), IST)
 
 

@@ -1,9 +1,7 @@
 """The two routes whose answers go on to a customer's app, and so never show the split or an account."""
 
-import asyncio
 import hmac
 from dataclasses import dataclass
-from decimal import Decimal
 
 import msgspec
 
@@ -16,14 +14,14 @@ from splitroute_api.engine import Engine, accepted
 from splitroute_api.http.answers import to_json
 from splitroute_api.http.call import Call
 from splitroute_api.http.router import Router
+from splitroute_api.ledger_lag import once_recorded
 from splitroute_api.lookup import Payees
 from splitroute_api.refusal import Refusal
 from splitroute_common.database import Database
+from splitroute_common.rupees import decimal_rupees
 from splitroute_common.settings import RazorpayKeySettings
 from splitroute_schemas.commands import Amounts, ConfirmSignature, StartCheckout
 from splitroute_schemas.narrowing import known_part
-
-_LEDGER_WAITS_S = (0, 0.1, 0.3, 0.6)
 
 
 class _Checkout(msgspec.Struct):
@@ -81,10 +79,8 @@ class CheckoutRoutes:
         )
 
     async def _owner(self, razorpay_order_id: str) -> str:
-        for wait_s in _LEDGER_WAITS_S:  # the ledger records a gateway order a moment after the engine answers
-            await asyncio.sleep(wait_s)
-            if rows := await self.database.fetch(queries.OWNER_OF_GATEWAY_ID, razorpay_order_id):
-                return str(rows[0]["key"])
+        if row := await once_recorded(lambda: self.database.fetch(queries.OWNER_OF_GATEWAY_ID, razorpay_order_id)):
+            return str(row["key"])
         raise Refusal(404, "ORDER_NOT_FOUND", "No order has this razorpay_order_id", "razorpay_order_id")
 
 
@@ -94,12 +90,8 @@ def is_signed(body: SignatureBody, key_secret: str) -> bool:
     return hmac.compare_digest(expected.encode(), body.razorpay_signature.encode())
 
 
-def rupees(paise: int) -> Decimal:
-    return Decimal(paise).scaleb(-2)
-
-
 def _for_the_app(checkout: _Checkout, key_id: str) -> bytes:
-    amounts, payable = checkout.amounts, rupees(checkout.amount_paise)
+    amounts, payable = checkout.amounts, decimal_rupees(checkout.amount_paise)
     return to_json(
         {
             "razorpay_order_id": checkout.razorpay_order_id,
@@ -108,14 +100,14 @@ def _for_the_app(checkout: _Checkout, key_id: str) -> bytes:
             "amount_rupees": payable,
             "currency": "INR",
             "display": {
-                "order_amount": rupees(checkout.total_paise),
-                "wallet_deducted": rupees(amounts.wallet),
+                "order_amount": decimal_rupees(checkout.total_paise),
+                "wallet_deducted": decimal_rupees(amounts.wallet),
                 "payable_online": payable,
-                "delivery_charge": rupees(amounts.delivery),
-                "handling_fee": rupees(amounts.handling_fee),
-                "tax": rupees(amounts.tax),
-                "additional_charge": rupees(amounts.additional_charge),
-                "tips": rupees(amounts.tip),
+                "delivery_charge": decimal_rupees(amounts.delivery),
+                "handling_fee": decimal_rupees(amounts.handling_fee),
+                "tax": decimal_rupees(amounts.tax),
+                "additional_charge": decimal_rupees(amounts.additional_charge),
+                "tips": decimal_rupees(amounts.tip),
             },
         }
     )

@@ -11,7 +11,7 @@ from splitroute_cli.reporting import Report, command, listing
 def list_() -> Report:
     """List the keys, newest first."""
     from splitroute_cli.api import Api
-    from splitroute_cli.views import when
+    from splitroute_common.shown_times import when
 
     with Api() as api:
         keys = api.get("/admin/api-keys")["api_keys"]

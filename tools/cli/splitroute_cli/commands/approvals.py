@@ -57,7 +57,8 @@ def _ask(method: str, approval_id: str, verb: str) -> Report:
 
 
 def _lines(approval: dict[str, Any]) -> Iterator[str]:
-    from splitroute_cli.views import when, words
+    from splitroute_cli.views import words
+    from splitroute_common.shown_times import when
 
     yield f"{approval['id']}, about {approval['subject']}: {approval['summary']}"
     facts = {

@@ -59,7 +59,7 @@ def _check(gate: dict[str, str | None], times: dict[str, float]) -> None:
 
 
 def _lines(settings: dict[str, Any]) -> Iterator[str]:
-    from splitroute_cli.views import when
+    from splitroute_common.shown_times import when
 
     since = when(settings["feature_enabled_from"], seconds=True)
     yield (

@@ -46,7 +46,7 @@ def _set(lane: str, reason: str, *, paused: bool) -> Report:
 
 
 def _state(pause: dict[str, Any]) -> str:
-    from splitroute_cli.views import when
+    from splitroute_common.shown_times import when
 
     state = f"paused by {pause['by']} since {when(pause['at'])}: {pause['reason']}" if pause["paused"] else "running."
     return f"{pause['lane'].capitalize()} are {state}"

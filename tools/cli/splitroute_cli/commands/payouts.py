@@ -54,7 +54,7 @@ def list_(limit: int) -> Report:
     """List runs, newest first."""
     from splitroute_cli import batches
     from splitroute_cli.api import Api
-    from splitroute_cli.views import when
+    from splitroute_common.shown_times import when
 
     with Api() as api:
         found, more = batches.first(api, "/payout-runs", "runs", limit)

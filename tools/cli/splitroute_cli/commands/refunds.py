@@ -55,7 +55,7 @@ def compensate(order_id: str, key: str | None, dry_run: bool, **body: Any) -> Re
 def _give(order_id: str, action: str, list_name: str, body: dict[str, Any], key: str | None, dry_run: bool) -> Report:
     from splitroute_cli.api import Api
     from splitroute_cli.finance import views
-    from splitroute_cli.views import when
+    from splitroute_common.shown_times import when
 
     key = (key or "").strip() or hashlib.sha256(json.dumps(body, sort_keys=True).encode()).hexdigest()[:16]
     if not (key.isascii() and key.isprintable()):
@@ -78,7 +78,7 @@ def list_(status: str | None, limit: int) -> Report:
     """List disputes, the nearest deadline first."""
     from splitroute_cli import batches
     from splitroute_cli.api import Api
-    from splitroute_cli.views import when
+    from splitroute_common.shown_times import when
 
     with Api() as api:
         found, more = batches.first(api, "/disputes", "disputes", limit, status=status)

@@ -84,8 +84,8 @@ def close(through: str, yes: bool) -> Report:
 
 
 def _table(periods: list[dict[str, Any]]) -> list[str]:
-    from splitroute_cli.views import when
     from splitroute_common.rupees import rupees
+    from splitroute_common.shown_times import when
 
     rows = ((p["through"], p["closed_by"], when(p["closed_at"]), rupees(p["debit_paise"])) for p in periods)
     return list(table(("Closed through", "By", "On", "Debits to that day"), rows, empty="No day is closed yet."))

@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Iterator
 
 from splitroute_cli.output import counted, table
-from splitroute_cli.views import Json, section, when, words
+from splitroute_cli.views import Json, section, words
 from splitroute_common.rupees import rupees
+from splitroute_common.shown_times import when
 
 _NEXT_STEPS = {
     "previewed": "Nothing is reserved yet. To go on: splitroute payouts request {id}",
