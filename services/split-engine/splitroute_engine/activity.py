@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from splitroute_common.durable.job import Input
+from splitroute_common.kafka.pacer import Pacer
 from splitroute_common.kafka.producer import Outgoing
 from splitroute_engine.turn import Answer, Output
 from splitroute_schemas import topics
@@ -17,6 +18,8 @@ from splitroute_schemas.refusals import RESTAURANT_NEEDED
 
 ENTRIES_PER_RECORD_MAX = 500
 _TEXT_CHARACTERS_MAX = 255
+_GATHER_S_MAX = 2.0
+_GATHERED_ENTRIES_MAX = 5000
 _QUESTIONS = (Describe, DescribeBalance)
 _NOTED = (Command, CallResult, GatewayNews, TimerFired)
 
@@ -65,7 +68,24 @@ def resumed(record: Input, *, still_parked: bool) -> Activity:
     )
 
 
-def packed(entries: list[Activity], partition: int) -> Iterator[Outgoing]:
-    for start in range(0, len(entries), ENTRIES_PER_RECORD_MAX):
-        some = Activities(entries=entries[start : start + ENTRIES_PER_RECORD_MAX])
-        yield Outgoing(topics.ACTIVITY, b"", encode(some), partition)
+class Notes:
+    """One partition's notes that are still to be sent. Nothing waits for them, so under load they gather for long."""
+
+    def __init__(self, partition: int) -> None:
+        self._partition = partition
+        self._entries: list[Activity] = []
+        self._pacer = Pacer(_GATHER_S_MAX)
+
+    def add(self, entries: Sequence[Activity]) -> None:
+        self._entries += entries
+
+    @property
+    def is_due(self) -> bool:
+        return len(self._entries) >= _GATHERED_ENTRIES_MAX or not self._pacer.wait_s()
+
+    def take(self) -> list[Outgoing]:
+        entries, self._entries = self._entries, []
+        self._pacer.passed(len(entries))
+        starts = range(0, len(entries), ENTRIES_PER_RECORD_MAX)
+        records = (Activities(entries=entries[start : start + ENTRIES_PER_RECORD_MAX]) for start in starts)
+        return [Outgoing(topics.ACTIVITY, b"", encode(record), self._partition) for record in records]

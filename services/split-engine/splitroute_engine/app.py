@@ -52,6 +52,7 @@ class Engine(Job):
         self._activity: list[Activity] = []
         self._event_names: list[str] = []
         self._logs_decisions = log.is_enabled_for(logging.DEBUG)
+        self._notes = WeakKeyDictionary[Shard, activity.Notes]()
         self._postmarks = WeakKeyDictionary[Shard, Postmark]()
 
     def apply(self, shard: Shard, state: bytes, record: Input) -> Step:
@@ -81,12 +82,14 @@ class Engine(Job):
     def resumed(self, record: Input, *, still_parked: bool) -> None:
         self._activity.append(activity.resumed(record, still_parked=still_parked))
 
-    def end_batch(self, shard: Shard) -> Iterable[Outgoing]:
+    def gathered(self, shard: Shard, *, saving: bool) -> Iterable[Outgoing]:
         for name, count in collections.Counter(self._event_names).items():
             _EVENTS.labels(name).inc(count)
         self._event_names.clear()
-        entries, self._activity = self._activity, []
-        return activity.packed(entries, shard.partition)
+        notes = self._notes.setdefault(shard, activity.Notes(shard.partition))
+        notes.add(self._activity)
+        self._activity.clear()
+        return notes.take() if saving or notes.is_due else ()
 
     def ring(self, shard: Shard, key: bytes, now_ms: int) -> None:
         if self._live.caught_up.is_set():  # otherwise it rings again

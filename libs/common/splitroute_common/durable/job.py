@@ -60,8 +60,10 @@ class Job:
     def resumed(self, record: Input, *, still_parked: bool) -> None:
         """Called when a `Resume` has been tried on a key's parked inputs."""
 
-    def end_batch(self, shard: "Shard") -> Iterable[Outgoing]:
-        """What is to be sent for a whole batch of inputs. Kafka has it before any of their states is saved."""
+    def gathered(self, shard: "Shard", *, saving: bool) -> Iterable[Outgoing]:
+        """What is to be sent for many inputs at once. It is asked after each batch, and may keep some back until it
+        is asked with `saving`. Kafka has all of it before any of those inputs' states is saved.
+        """
         return ()
 
     def ring(self, shard: "Shard", key: bytes, now_ms: int) -> None:

@@ -80,8 +80,7 @@ class Shard:
                     return
                 self.awaits_upgrade = False
                 self.next_offset += 1
-        for output in self._job.end_batch(self):
-            self._send(output)
+        self._send_gathered(saving=False)
 
     def tick(self, now_ms: int) -> None:
         for key in self._timers.due(now_ms):
@@ -114,6 +113,7 @@ class Shard:
         return True
 
     def begin_save(self, now_ms: int) -> list[Change]:
+        self._send_gathered(saving=True)
         position = next(iter(self._unfinished), self.next_offset)
         if not self._entries.unsaved and position == self.saved_position:
             return []
@@ -129,6 +129,10 @@ class Shard:
         unbroken = self.store.read_to + len(changes) == last_offset
         self.store.write(changes, last_offset if unbroken else None, now_ms)
         self._entries.end_save()
+
+    def _send_gathered(self, *, saving: bool) -> None:
+        for output in self._job.gathered(self, saving=saving):
+            self._send(output)
 
     def _apply_in_span(self, record: Input, now_ms: int) -> None:
         parent, key = tracing.parent_in(record.headers), record.key[:200].decode(errors="replace")
