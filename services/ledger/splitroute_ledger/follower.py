@@ -10,7 +10,6 @@ from splitroute_common.kafka.pacer import Pacer
 from splitroute_common.logs import log
 from splitroute_ledger import metrics
 from splitroute_ledger.feed import Feed
-from splitroute_ledger.gathering import ActivityGatherer
 from splitroute_ledger.positions import Partition, PositionMovedBack, advance_positions, load_positions
 from splitroute_ledger.postgres import Postgres
 from splitroute_ledger.store import Store
@@ -29,7 +28,6 @@ class Follower:
         self._postgres = postgres
         self._store = store
         self._pacer = Pacer(_GATHER_S_MAX)
-        self._activity = ActivityGatherer()
         self._positions: dict[Partition, int] = {}
         self._turn_began_at: float | None = None
         self._checked_in_at = time.monotonic()
@@ -63,19 +61,17 @@ class Follower:
             await asyncio.sleep(wait_s)
         if records := await self._feed.batch():
             self._pacer.passed(len(records))
-        elif not self._feed.flowing:
-            return
-        if due := self._activity.due(records, time.monotonic()):
-            await self._store.write(due, self._positions)
+            await self._store.write(records, self._positions)
             self.has_stored.set()
-        metrics.DELAY_SECONDS.set(max(0, now_ms() - records[-1].written_ms) / 1000 if records else 0)
+            metrics.DELAY_SECONDS.set(max(0, now_ms() - records[-1].written_ms) / 1000)
+        elif self._feed.flowing:
+            metrics.DELAY_SECONDS.set(0)
 
     async def _resume(self, topic_ids: Mapping[str, str]) -> None:
         if self._feed.share is None:
             return
         async with self._postgres.transaction() as connection:
             self._positions = await load_positions(connection, self._feed.share, topic_ids)
-        self._activity = ActivityGatherer()
         await self._feed.resume(self._positions)
         self.has_started = True
         log.info("ledger_following", partitions=len(self._positions))
