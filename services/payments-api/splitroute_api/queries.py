@@ -30,6 +30,7 @@ SELECT s.key, s.snapshot, array_to_json(ARRAY(
             to_char(settled_at AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.MS"Z"') AS settled_at
         FROM transfer_settlements WHERE key = s.key
     ) paid
+    ORDER BY paid.settled_at, paid.razorpay_transfer_id
 ))::text AS settlements
 FROM unnest((SELECT $1::text[])) wanted, LATERAL (SELECT key, snapshot FROM snapshots WHERE key = wanted OFFSET 0) s
 """

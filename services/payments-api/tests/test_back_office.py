@@ -225,6 +225,13 @@ async def test_a_call_joins_its_result_and_repeats_become_one_line():
     ]
 
 
+async def test_inputs_of_one_moment_are_shown_in_the_order_of_the_inbox():
+    inputs = {"10": "Deliver", "8": "Accept", "9": "PickUp"}
+    stored = [Activity(key="A", id=offset, at_ms=1, kind="command", name=name) for offset, name in inputs.items()]
+
+    assert [line["name"] for line in activity_lines(stored)] == ["Accept", "PickUp", "Deliver"]
+
+
 async def test_a_new_name_is_spelt_out_and_a_reason_stays_text():
     assert sentences.of_event("payout_sent", 12_345_678, {}) == "Payout sent (₹1,23,456.78)"
     assert sentences.of_event("restaurant_rejected", 0, {"reason": "{amount}"}).endswith(": {amount}")

@@ -56,6 +56,17 @@ async def test_an_order_comes_with_its_timeline(api, engine):
     assert engine.received == []
 
 
+async def test_an_orders_settlements_come_oldest_first(api, database):
+    await database.execute("""
+        INSERT INTO transfer_settlements SELECT id, 'o2', 'acc_1', 'setl_1', '', at::timestamptz
+        FROM (VALUES ('trf_a', '2030-01-02Z'), ('trf_c', '2030-01-01Z'), ('trf_b', '2030-01-01Z')) AS paid (id, at)
+    """)
+
+    settlements = (await api("GET", "orders/o2")).data["settlements"]
+
+    assert [each["razorpay_transfer_id"] for each in settlements] == ["trf_b", "trf_c", "trf_a"]
+
+
 async def test_concurrent_reads_each_get_their_own_order(api):
     answers = await asyncio.gather(*(api("GET", f"orders/{order_id}") for order_id in ["o1", "o2"] * 20))
 

@@ -48,7 +48,7 @@ async def read(database: Database, key: str) -> dict[str, Any]:
         facts = {"sequence": sequence, "amount_paise": amount_paise, "reference": reference or None, "alert": alert}
         lines.append(_line(at, "event", name, sentence) | facts)
     lines += activity_lines(entry for _, entries in activity for entry in stored_activity(entries))
-    for _, at, actor, action, outcome in audit:
+    for _, at, actor, action, outcome in sorted(audit, key=lambda row: row[0]):
         lines.append(_line(at, "audit", action, sentences.of_audit(actor, action, outcome)) | {"outcome": outcome})
     return {
         "timeline": sorted(lines, key=lambda line: (line["at"], _PLACES[line["kind"]])),
@@ -76,7 +76,8 @@ def activity_lines(stored: Iterable[Activity]) -> list[Line]:
             if result.outcome != "unknown" or call.outcome == "sent":  # a late unknown adds nothing
                 call.outcome, call.detail = result.outcome, result.detail
     alike: dict[tuple[str, ...], list[Activity]] = defaultdict(list)
-    for entry in sorted(entries.values(), key=lambda entry: entry.at_ms):
+    # Kafka stamps a whole batch with one time. An input's id is its offset, and a call's ends in its number.
+    for entry in sorted(entries.values(), key=lambda entry: (entry.at_ms, len(entry.id), entry.id)):
         is_distinct = entry.kind == "notice" or (entry.outcome in ("applied", "done") and entry.name[:5] != "Fetch")
         alike[entry.kind, entry.name, entry.outcome, entry.detail, entry.id if is_distinct else ""].append(entry)
     return [_activity_line(same) for same in alike.values()]
