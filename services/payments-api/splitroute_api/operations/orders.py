@@ -70,10 +70,9 @@ class OrderPages:
 
     async def page(self, call: Call) -> bytes:
         key = call.order_id()
-        snapshots, items = await asyncio.gather(
-            self.database.fetch("SELECT snapshot FROM snapshots WHERE key = $1", key),
-            attention.open_for(self.database, key),
-        )
+        # In turn, so that an item is never shown beside the order and the actions from before its cause.
+        items = await attention.open_for(self.database, key)
+        snapshots = await self.database.fetch("SELECT snapshot FROM snapshots WHERE key = $1", key)
         parked = attention.parked_among(items)
         if not snapshots and parked:
             raise Refusal(409, "ORDER_PARKED", "The order's first input is parked: resume it from the attention queue")
