@@ -194,3 +194,18 @@ async def test_a_bank_change_is_among_the_approvals_and_a_key_counts_as_its_make
     assert [answer.outcome[1] for answer in (direct, *answers)] == ["SECOND_PERSON_NEEDED", "FORBIDDEN", None]
     sent_to, command = engine.received[-1]
     assert (sent_to, command.admin, command.approve, command.bank_last4) == ("drivers/d#1", "finance", True, "7890")
+
+
+async def test_a_bank_change_that_the_ledger_lacks_is_not_said_to_be_missing(api, engine, database, monkeypatch):
+    async def approval():
+        return (await api("POST", "drivers/d2/bank-change/approve", {"bank_last4": "1111"}, role="finance")).outcome[:2]
+
+    monkeypatch.setattr("splitroute_api.ledger_lag._WAITS_S", (0,))
+    fields = {"version": 1, "name": "Example", "approved": True, "open": True, "status": "active", "updated_ms": 1}
+    engine.script = [Reply(payee=PayeeAccount(kind="driver", id="d2", bank_change="requested", **fields))]
+    await api("GET", "drivers/d2")
+    assert await approval() == (503, "NOT_READY")
+
+    snapshot = json.dumps({"kind": "driver", "id": "d2", "bank_change": "requested"} | fields)
+    await database.execute("INSERT INTO snapshots VALUES ('drivers/d2', 1, $1)", snapshot)
+    assert await approval() == (409, "NO_BANK_CHANGE")

@@ -23,6 +23,7 @@ _LATEST_REQUESTS = """
 SELECT DISTINCT ON (key) key, sequence, at, details->>'requested_by' AS requested_by, details->>'bank_last4' AS last4
 FROM events WHERE key = ANY($1) AND name = 'bank_change_requested' ORDER BY key, sequence DESC
 """
+_WAITS_IN_THE_LEDGER = "SELECT FROM payees WHERE key = $1 AND bank_change = 'requested'"
 
 
 @dataclass(frozen=True)
@@ -68,8 +69,11 @@ class BankChanges:
         async def find() -> list[Approval]:
             return [each.approval for each in await self._requests([key]) if each.bank_last4 == bank_last4]
 
+        ledger_has_heard = await self.database.fetch(_WAITS_IN_THE_LEDGER, key)
         if approval := await once_recorded(find):
             return approval
+        if not ledger_has_heard and (payee := self.payees.known(key)) and payee.bank_change == "requested":
+            raise Refusal(503, "NOT_READY", "The ledger has yet to show who asked for the change: repeat the request")
         raise Refusal(409, "NO_BANK_CHANGE", "no change to an account with those last digits is waiting", "bank_last4")
 
     async def _requests(self, keys: list[str]) -> list[Requested]:
