@@ -5,6 +5,7 @@ import textwrap
 
 import pytest
 
+from simulation.clock import Clock, Task
 from simulation.day import run_world
 from simulation.test_seeds import QUICK_SEEDS
 from splitroute_common.razorpay import caller
@@ -77,6 +78,21 @@ BUGS = {
 CAUGHT_BY = {"a lagging list is believed": 38}
 
 
+class TidyClock(Clock):
+    """A run that ends early leaves coroutines that never began, and Python would warn of each."""
+
+    def run_until(self, *arguments):
+        try:
+            super().run_until(*arguments)
+        except BrokenInvariant:
+            for _, _, action, given in list(self._agenda):
+                if action == self.spawn:
+                    given[0].close()
+                elif isinstance(task := getattr(action, "__self__", None), Task):
+                    task.kill()
+            raise
+
+
 def plant(monkeypatch, function, right, wrong):
     source = textwrap.dedent(inspect.getsource(function))
     assert source.count(right) == 1, "the code has changed: plant this bug another way"
@@ -94,6 +110,7 @@ def is_caught(seed):
 
 @pytest.mark.parametrize("bug", BUGS)
 def test_a_planted_bug_is_caught(monkeypatch, bug):
+    monkeypatch.setattr("simulation.world.Clock", TidyClock)
     plant(monkeypatch, *BUGS[bug])
 
     assert any(is_caught(seed) for seed in sorted(QUICK_SEEDS, key=lambda seed: seed != CAUGHT_BY.get(bug)))
