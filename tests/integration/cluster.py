@@ -4,9 +4,10 @@ import asyncio
 import os
 import secrets
 from collections import Counter
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, contextmanager
 
 import aiohttp
+import uvloop
 from prometheus_client.parser import text_string_to_metric_families
 
 from integration.client import Client
@@ -14,6 +15,9 @@ from integration.staff import staff_token
 from integration.waiting import eventually
 from splitroute_cli.children import Child, service_child, simulator_child, stop_all
 from splitroute_cli.install import InstallSettings
+from splitroute_cli.services import PIPELINE
+from splitroute_common.clock import now_ms
+from splitroute_common.rupees import in_ist
 from splitroute_ledger.migrate import migrate
 from splitroute_stack.ports import free_port
 
@@ -35,6 +39,14 @@ def environment_without_settings():
     """A developer's own settings could name a real gateway or platform."""
     ours = ("SPLITROUTE_", "RAZORPAY_")
     return {name: v for name, v in os.environ.items() if not name.startswith(ours) or name == "SPLITROUTE_CACHE_DIR"}
+
+
+def unscheduled():
+    """Settings under which no health check or daily reconciliation falls in the middle of a test.
+
+    The reconciliation cannot be switched off, so it is due at once, while the books are empty.
+    """
+    return {"SPLITROUTE_HEALTH_CHECK_EVERY_S": "0", "SPLITROUTE_RECONCILE_HOUR_IST": str(in_ist(now_ms()).hour)}
 
 
 class Cluster:
@@ -62,6 +74,12 @@ class Cluster:
         replicas.append(service_child(service, self.data, self.env | settings, f"{service}-{self._added[service]}"))
         return replicas[-1]
 
+    def add_missing(self, services=PIPELINE):
+        """One replica of each service that has none."""
+        for service in services:
+            if service not in self.replicas:
+                self.add(service)
+
     def add_console(self):
         """In front of the first API. It must be told its own address."""
         port, api = free_port(), self.replicas["payments-api"][0]
@@ -87,6 +105,21 @@ class Cluster:
     def stop(self):
         stop_all(self.services)
         self.simulator.stop()
+
+    @contextmanager
+    def running(self, *payees):
+        """For a fixture: started, with these payees onboarded, and stopped at the end."""
+
+        async def start():
+            await self.start()
+            async with self.client() as client:
+                await asyncio.gather(*map(client.onboard, payees))
+
+        try:
+            uvloop.run(start())
+            yield self
+        finally:
+            self.stop()
 
     @property
     def settings(self):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from integration.cluster import Cluster
+from integration.cluster import Cluster, unscheduled
 from integration.faults import FAULTS
 from integration.scenario import WORKERS, add_services, run_scenario
 
@@ -17,7 +17,7 @@ pytestmark = pytest.mark.timeout(600)
 
 @pytest.fixture
 def cluster(install, tmp_path):
-    cluster = Cluster(tmp_path, install(partitions=4))
+    cluster = Cluster(tmp_path, install(partitions=4) | unscheduled())
     yield cluster
     cluster.stop()
 

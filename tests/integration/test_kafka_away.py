@@ -10,7 +10,6 @@ import uvloop
 from integration.client import order_body
 from integration.cluster import Cluster, ready
 from integration.webhooks import send_webhook
-from splitroute_cli.services import PIPELINE
 from splitroute_common.kafka.admin import create_topics
 from splitroute_stack.kafka import LocalKafka
 
@@ -29,8 +28,7 @@ def broker(tmp_path):
 def cluster(install, broker, tmp_path):
     cluster = Cluster(tmp_path, install() | {"SPLITROUTE_KAFKA_BOOTSTRAP_SERVERS": broker.bootstrap_servers})
     cluster.env["SPLITROUTE_METRICS_EVERY_S"] = "2"  # so that readings of the backlogs meet the broker as it returns
-    for service in PIPELINE.keys() - cluster.replicas.keys():
-        cluster.add(service)
+    cluster.add_missing()
     uvloop.run(create_topics(cluster.settings))
     yield cluster
     cluster.stop()

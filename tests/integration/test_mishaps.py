@@ -11,16 +11,14 @@ from pathlib import Path
 
 import aiohttp
 import pytest
-import uvloop
 from confluent_kafka.admin import AdminClient
 
 from integration.client import order_body, payee_body
-from integration.cluster import Cluster, ready
+from integration.cluster import Cluster, ready, unscheduled
 from integration.kafka import read_topic
 from integration.waiting import eventually
 from integration.webhooks import platform_endpoint
 from splitroute_cli.children import stop_all
-from splitroute_cli.services import PIPELINE
 from splitroute_common.kafka.admin import create_topics
 from splitroute_schemas import topics
 from splitroute_stack.postgres import LocalPostgres
@@ -45,22 +43,13 @@ def platform():
 @pytest.fixture(scope="module")
 def cluster(install, postgres, platform, tmp_path_factory):
     """With one partition, an order that is through shows that everything before it has been read."""
-    cluster = Cluster(tmp_path_factory.mktemp("cluster"), install(1) | {"SPLITROUTE_DATABASE_URL": postgres.url})
+    installation = install(1) | unscheduled() | {"SPLITROUTE_DATABASE_URL": postgres.url}
+    cluster = Cluster(tmp_path_factory.mktemp("cluster"), installation)
     cluster.env["SPLITROUTE_WEBHOOK_URL"] = platform[0]
     cluster.env["SPLITROUTE_WEBHOOK_SECRET"] = "whsec_" + base64.b64encode(secrets.token_bytes(32)).decode()
-    for service in PIPELINE.keys() - cluster.replicas.keys():
-        cluster.add(service)
-
-    async def start():
-        await cluster.start()
-        async with cluster.client() as client:
-            await asyncio.gather(client.onboard("restaurants/r1"), client.onboard("drivers/d1"))
-
-    try:
-        uvloop.run(start())
+    cluster.add_missing()
+    with cluster.running("restaurants/r1", "drivers/d1"):
         yield cluster
-    finally:
-        cluster.stop()
 
 
 @pytest.fixture

@@ -8,11 +8,10 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
-import uvloop
 from standardwebhooks import Webhook
 
 from integration.client import REFERENCE, Refused, order_body, payee_body
-from integration.cluster import Cluster
+from integration.cluster import Cluster, unscheduled
 from integration.kafka import read_topic, write_record
 from integration.waiting import eventually
 from splitroute_schemas import topics
@@ -45,23 +44,13 @@ def wallet():
 
 @pytest.fixture(scope="module")
 def cluster(install, tmp_path_factory, wallet):
-    cluster = Cluster(tmp_path_factory.mktemp("operations"), install())
+    cluster = Cluster(tmp_path_factory.mktemp("operations"), install() | unscheduled())
     cluster.add("payments-api", SPLITROUTE_BANK_CHANGE_WAIT_HOURS="0")
     callback = f"http://127.0.0.1:{wallet.server_port}/credits"
     cluster.add("refund-agent", SPLITROUTE_WALLET_CALLBACK_URL=callback, SPLITROUTE_WEBHOOK_SECRET=SECRET)
-    for service in ("split-engine", "transfer-agent", "ledger"):
-        cluster.add(service)
-
-    async def start():
-        await cluster.start()
-        async with cluster.client() as client:
-            await asyncio.gather(*map(client.onboard, ("restaurants/r1", "drivers/d1")))
-
-    try:
-        uvloop.run(start())
+    cluster.add_missing(("split-engine", "transfer-agent", "ledger"))
+    with cluster.running("restaurants/r1", "drivers/d1"):
         yield cluster
-    finally:
-        cluster.stop()
 
 
 @pytest.fixture

@@ -9,10 +9,9 @@ from pathlib import Path
 
 import msgspec
 import pytest
-import uvloop
 
 from integration.client import order_body
-from integration.cluster import Cluster, ready
+from integration.cluster import Cluster, ready, unscheduled
 from integration.command import splitroute
 from integration.kafka import read_topic, write_record
 from integration.waiting import eventually
@@ -31,19 +30,10 @@ ROOT = Path(__file__).parents[2]
 
 @pytest.fixture(scope="module")
 def cluster(install, tmp_path_factory):
-    async def start():
-        await cluster.start()
-        async with cluster.client() as client:
-            await asyncio.gather(*map(client.onboard, ("restaurants/r1", "drivers/d1")))
-
-    cluster = Cluster(tmp_path_factory.mktemp("cluster"), install())
-    for service in ("payments-api", "split-engine", "transfer-agent", "ledger"):
-        cluster.add(service)
-    try:
-        uvloop.run(start())
+    cluster = Cluster(tmp_path_factory.mktemp("cluster"), install() | unscheduled())
+    cluster.add_missing(("payments-api", "split-engine", "transfer-agent", "ledger"))
+    with cluster.running("restaurants/r1", "drivers/d1"):
         yield cluster
-    finally:
-        cluster.stop()
 
 
 @pytest.fixture

@@ -1,5 +1,4 @@
 import pytest
-import uvloop
 
 from integration.cluster import Cluster
 from restore.database import Operator
@@ -8,13 +7,9 @@ from restore.database import Operator
 @pytest.fixture
 def cluster(install, tmp_path):
     cluster = Cluster(tmp_path, install() | {"SPLITROUTE_RECONCILE_CALLS_PER_SECOND": "200"})
-    for service in ("payments-api", "split-engine", "transfer-agent", "refund-agent", "ledger"):
-        cluster.add(service)
-    try:
-        uvloop.run(cluster.start())
+    cluster.add_missing(("payments-api", "split-engine", "transfer-agent", "refund-agent", "ledger"))
+    with cluster.running():
         yield cluster
-    finally:
-        cluster.stop()
 
 
 @pytest.fixture

@@ -5,11 +5,10 @@ import secrets
 import pytest
 import uvloop
 
-from integration.cluster import Cluster
+from integration.cluster import Cluster, unscheduled
 from integration.staff import staff_token
 from integration.visitor import Visitor
 from integration.webhooks import platform_endpoint
-from splitroute_cli.services import PIPELINE
 from splitroute_stack.ports import free_port
 
 
@@ -22,22 +21,18 @@ def platform():
 @pytest.fixture(scope="package")
 def cluster(install, tmp_path_factory, platform):
     """Every service, and a second API that takes the restaurant's transfer from the payment."""
-    cluster = Cluster(tmp_path_factory.mktemp("cluster"), install())
+    cluster = Cluster(tmp_path_factory.mktemp("cluster"), install() | unscheduled())
     cluster.env["SPLITROUTE_WEBHOOK_URL"] = platform[0]
     cluster.env["SPLITROUTE_WEBHOOK_SECRET"] = "whsec_" + base64.b64encode(secrets.token_bytes(32)).decode()
     cluster.env["SPLITROUTE_JWT_SECRET"] = secrets.token_hex(32)
     cluster.env["SPLITROUTE_OIDC_ISSUER"] = f"http://127.0.0.1:{free_port()}"
     cluster.env["SPLITROUTE_OIDC_CLIENT_ID"] = "console"
     cluster.env["SPLITROUTE_OIDC_CLIENT_SECRET"] = "a secret+" + secrets.token_hex(8)
-    for service in PIPELINE.keys() - cluster.replicas.keys():
-        cluster.add(service)
+    cluster.add_missing()
     cluster.add("payments-api", SPLITROUTE_RESTAURANT_TRANSFER_SOURCE="payment")
     cluster.add_console()
-    try:
-        uvloop.run(cluster.start())
+    with cluster.running():
         yield cluster
-    finally:
-        cluster.stop()
 
 
 @pytest.fixture(scope="package")
