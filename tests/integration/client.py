@@ -64,6 +64,10 @@ class Client:
     async def get(self, path, until=bool):
         return await eventually(lambda: self.call("GET", path), until, self.patience_s, self.pause_s)
 
+    async def once_held(self, path):
+        """Waits until the ledger shows the restaurant's transfer processed. Until then the order changes by itself."""
+        await self.get(path, lambda order: "transfer_processed" in [event["name"] for event in order["timeline"] or ()])
+
     async def onboard(self, key, **details):
         """Returns the payee's Razorpay account id."""
         await self.call("PUT", key, payee_body(key, **details))

@@ -69,11 +69,12 @@ def run_readme_walk(port, tools):
         (tools / "jq").chmod(0o755)
     script = walk.replace("localhost:8000", f"127.0.0.1:{port}")
     # A reader's pauses are enough for a quiet machine. Here each lasts until what it waits for has happened.
-    pause = f"""sleep() {{
+    pause = f"""awaited=paid_held
+    sleep() {{
         for _ in $(seq 300); do
             command sleep 0.2
             case $(curl -sS -H 'Authorization: Bearer demo' 127.0.0.1:{port}/api/v1/orders/1042) in
-                *'"order_status":"pending","payment_status":"paid_held"'* | *'"payment_status":"paid"'*) return;;
+                *'"payment_status":"'$awaited'"'*'"timeline":['*) awaited=paid; return;;
             esac
         done
         return 1
@@ -99,7 +100,7 @@ async def test_the_tutorial_and_the_readme_run_as_written_and_outlive_a_restart(
         walk = await asyncio.to_thread(run_readme_walk, dev.port, tmp_path)
         assert walk.returncode == 0, walk.stdout + walk.stderr
         assert walk.stdout.splitlines()[-1] == '"paid"'
-        paid = await client.call("GET", "orders/1042")
+        paid = await client.get("orders/1042", lambda order: order["timeline"])
         unpaid = await client.check_out("left-open")
         await add_the_first_admin_as_told(dev, client)
 
@@ -115,7 +116,7 @@ async def test_the_tutorial_and_the_readme_run_as_written_and_outlive_a_restart(
 
     dev.start()
     async with dev.ready_client() as client:
-        assert await client.call("GET", "orders/1042") == paid
+        assert await client.get("orders/1042", lambda order: order["timeline"]) == paid
         await client.pay(unpaid)
         await client.deliver("left-open")
         transfers = [each for each in (await client.records())["transfers"] if each["recipient"] in accounts]

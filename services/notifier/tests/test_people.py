@@ -62,7 +62,8 @@ class Stage:
         self.happen(key, "refund_processed", age_ms, amount_paise=55_000, reference="rfnd_1")
 
     def received(self, words):
-        return sorted(each["channel"] for each in self.providers.inbox.received if words in each["body"])
+        """`until` calls this in a thread while notices arrive, so it reads a copy."""
+        return sorted(each["channel"] for each in list(self.providers.inbox.received) if words in each["body"])
 
     def read(self, topic):
         return [message.value() or b"" for message in read_topic(self.settings, topic)]

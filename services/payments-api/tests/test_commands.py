@@ -81,7 +81,6 @@ async def test_the_engines_refusal_is_passed_on(api, engine, code, status):
 
 
 async def test_silence_and_overload_are_503(api, engine, monkeypatch):
-    monkeypatch.setattr(engine_module, "REPLY_WAIT_S", 1)
     monkeypatch.setattr(engine_module, "WAITING_COMMANDS_MAX", 1)
     engine.script = [None]
 

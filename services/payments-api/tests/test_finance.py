@@ -43,6 +43,7 @@ def payees(api, bare):
         keys = [f"{kind}/{prefix}{n}" for n in range(len(balances))]
         for key, paise in zip(keys, balances, strict=True):
             bare.add_payee(key, paise, **options)
+            await api("GET", key)  # the API's directory of payees can be behind the ledger
         await until(
             api,
             "balances?limit=1000",

@@ -1,7 +1,7 @@
 import asyncio
 import gzip
 import hmac
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, suppress
 
 import aiohttp
 import pytest
@@ -36,7 +36,7 @@ async def start(installation, monkeypatch):
     """Starts the ingress, and returns a client of it."""
     monkeypatch.setenv("RAZORPAY_WEBHOOK_SECRET", SECRET)
 
-    async def start(*rooms_behind):
+    async def start(*rooms_behind, probe="/readyz"):
         host, port = Host(), free_port()
         rooms_behind_webhooks(host.app).extend(rooms_behind)
         running = asyncio.create_task(host.run([service], "127.0.0.1", port))
@@ -44,11 +44,10 @@ async def start(installation, monkeypatch):
         cleanup.callback(host.stop)
         client = await cleanup.enter_async_context(aiohttp.ClientSession(f"http://127.0.0.1:{port}"))
         while not running.done():
-            try:
-                await client.get("/healthz")
-                break
-            except aiohttp.ClientConnectionError:
-                await asyncio.sleep(0.01)
+            with suppress(aiohttp.ClientConnectionError):
+                if (await client.get(probe)).status == 200:
+                    break
+            await asyncio.sleep(0.01)
         return client
 
     async with AsyncExitStack() as cleanup:
@@ -134,7 +133,7 @@ async def test_an_unreadable_webhook_is_acknowledged_and_reported(start):
 async def test_without_kafka_it_is_alive_and_asks_for_a_retry(start, monkeypatch):
     monkeypatch.setenv("SPLITROUTE_KAFKA_BOOTSTRAP_SERVERS", f"127.0.0.1:{free_port()}")
     monkeypatch.setattr(receiver, "ANSWER_WITHIN_S", 0.2)
-    client = await start()
+    client = await start(probe="/healthz")
 
     response = await post(client, CAPTURE)
 

@@ -29,7 +29,8 @@ async def take(staff, action, choice=0, **typed):
 async def test_an_order_is_found_canceled_and_its_failed_refund_retried(cluster, client, admin, order_id):
     path = f"operations/orders/{order_id}"
     payment_id = (await client.pay(await client.check_out(order_id)))["razorpay_payment_id"]
-    page = await admin.get(path, lambda page: "transfer_processed" in dict(lines_of(page, "event")) and page["actions"])
+    await client.once_held(f"orders/{order_id}")
+    page = await admin.get(path, lambda page: page["actions"])
     found = await admin.call("POST", "operations/search", {"q": f" {payment_id[4:].upper()} "})
     assert [order["id"] for order in found["orders"]] == [order_id]
     assert set(actions_on(page)) == {"cancel", "refund_part"}
@@ -43,7 +44,8 @@ async def test_an_order_is_found_canceled_and_its_failed_refund_retried(cluster,
     retried = await admin.call("POST", "operations/attention/retry?kind=refund_failed")
     assert {"id": page["attention"][0]["id"], "outcome": "retried", "code": None, "message": None} in retried["results"]
 
-    page = await admin.get(path, lambda page: page["order"]["payment_status"] == "refunded" and not page["attention"])
+    await admin.get(path, lambda page: page["order"]["payment_status"] == "refunded" and not page["attention"])
+    page = await admin.get(path, lambda page: "RetryRefund" in dict(lines_of(page, "command")))
     assert lines_of(page, "audit") == [("order.cancel", "done"), ("attention.retry", "done")]
     assert [name for name, _ in lines_of(page, "command")] == ["PlaceOrder", "StartCheckout", "Cancel", "RetryRefund"]
     assert ("CreateRefund", "refused") in lines_of(page, "call")
@@ -69,7 +71,9 @@ async def test_a_pause_holds_releases_back_until_it_ends(client, admin, order_id
         await admin.call("POST", "operations/sweeps/cancel-unanswered-orders")
         await client.call("POST", f"orders/{order_id}/assign-driver", {"driver_id": "d1"})
         await client.call("POST", f"orders/{order_id}/picked-up")
-        page = await admin.get(path, lambda page: ("ReleaseTransfer", "paused") in lines_of(page, "call"))
+        page = await admin.get(
+            path, lambda page: ("ReleaseTransfer", "paused") in lines_of(page, "call") and page["actions"]
+        )
         swept = await eventually(lambda: admin.call("POST", sweep), lambda swept: swept["found"])
         assert (swept["prodded"], page["attention"]) == (swept["found"], [])
         assert (page["order"]["payment_status"], "close_undelivered" in actions_on(page)) == ("paid_held", True)
@@ -86,6 +90,7 @@ async def test_a_pause_holds_releases_back_until_it_ends(client, admin, order_id
 async def test_a_parked_order_offers_only_to_resume(cluster, client, admin, order_id):
     path = f"operations/orders/{order_id}"
     await client.check_out(order_id)
+    await client.get(f"orders/{order_id}", lambda order: order["timeline"])
     await asyncio.to_thread(write_record, cluster.settings, topics.INBOX, order_id, b"not Avro")
     await admin.get("operations/attention?kind=input_parked", lambda queue: order_id in str(queue["items"]))
     [resume] = (await admin.call("GET", path))["actions"]

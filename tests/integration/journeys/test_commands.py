@@ -117,10 +117,14 @@ async def test_an_order_is_found_shown_held_by_a_pause_and_released(admin, clien
         await admin.text("lanes resume releases --reason 'It is over'")
     await admin.text("sweep-transfer-releases")
 
-    def places(page):
-        return [transfer["status"] for transfer in page["order"]["transfers"]]
+    def is_at_rest(page):
+        """A call's sentence changes with its result, which reaches the ledger apart from the order."""
+        places = [transfer["status"] for transfer in page["order"]["transfers"]]
+        calls = {(line["name"], line["outcome"]) for line in page["timeline"] if line["kind"] == "call"}
+        answered = ("ReleaseTransfer", "done") in calls and all(outcome != "sent" for _, outcome in calls)
+        return places == ["released", "on_hold"] and answered
 
-    page = await admin.until(f"order show {order_id}", lambda page: places(page) == ["released", "on_hold"])
+    page = await admin.until(f"order show {order_id}", is_at_rest)
     shown = " ".join((await admin.text(f"order show '#{order_id}'")).split())
     assert f"Order {order_id}: picked up, partially released ₹550.00" in shown
     assert "₹455.00 released trf_" in shown

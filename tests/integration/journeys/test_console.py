@@ -34,6 +34,7 @@ async def test_an_order_is_canceled_and_its_failed_refund_is_worked_through(clie
     await admin.open_when(address, "has not paid the ₹550.00")
     stale = await admin.open(f"{address}/actions/cancel")
     await client.pay(checkout["razorpay_order_id"])
+    await client.once_held(address)
     page = await admin.open_when(address, "Razorpay holds ₹455.00")
     assert "Cancel the order" not in (await (await visitor("viewer")).open(address)).text
     assert (await admin.submit(page, "/search", q="+91 90000 54321")).url == page.url
@@ -42,6 +43,7 @@ async def test_an_order_is_canceled_and_its_failed_refund_is_worked_through(clie
     assert (preview.status, "₹550.00 will be refunded" in preview.text) == (409, True)
     await client.simulator("POST", "faults", {"route": "POST /v1/payments/{id}/refund", "kind": "refuse"})
     await admin.submit(preview, "/cancel")  # with the reason that was typed before
+    await client.get(address, lambda order: [t["status"] for t in order["transfers"]] == ["reversed"])
     page = await admin.open_when(address, "With support for")
     assert is_only_text(page)
     assert (await client.call("GET", address))["cancel_reason"] == MARKUP
@@ -63,11 +65,12 @@ async def test_an_order_is_canceled_and_its_failed_refund_is_worked_through(clie
     await admin.submit(queue, f"/{item['id']}/assign")
     mine = await admin.open("attention?assignee=admin-console")
     assert "Retried 1" in (await admin.submit(mine, "attention/retry")).text
+    await staff.get(f"operations/{address}", lambda page: any(line["kind"] == "webhook" for line in page["timeline"]))
     page = await admin.open_when(f"{address}?timeline=all", "₹550.00 was refunded to the customer")
 
     replay = next(given["href"] for _, given in page.tags if "replay?" in given.get("href", ""))
     assert "Replayed" in (await admin.submit(await admin.open(replay), "/replay")).text
-    for each in ("orders", f"search?q={order_id[:8]}", "restaurants/r1", f"audit?subject={quote(order_id)}"):
+    for each in ("orders", "search?q=c1", "restaurants/r1", f"audit?subject={quote(order_id)}"):
         assert is_only_text(await admin.open(each)), each
 
 

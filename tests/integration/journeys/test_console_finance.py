@@ -30,6 +30,7 @@ async def finance(visitor):
 async def test_a_previewed_refund_is_paid_once_and_a_charge_and_a_wasted_trip_follow(client, visitor, own, order_id):
     support, address = await visitor("support"), f"orders/{order_id}"
     await client.pay(await client.check_out(order_id, REFERENCE, own))
+    await client.once_held(address)
     await support.open_when(address, "Refund a part")
     form = await support.open(f"{address}/amounts/refund_part")
 
@@ -50,7 +51,7 @@ async def test_a_previewed_refund_is_paid_once_and_a_charge_and_a_wasted_trip_fo
     form = await support.open(f"{address}/amounts/cancel")
     preview = await support.submit(form, "/cancel", charge_paise="40", reason="Too late")
     assert "₹40.00 will be kept as a charge" in preview.text
-    await support.submit(preview, "/cancel")
+    assert "Done: cancel with a charge" in (await support.submit(preview, "/cancel")).text
     form = await support.open(f"{address}/amounts/compensate")
     typed = {"amount_paise": "25", "to": "driver", "borne_by": "platform", "reason": "A wasted trip"}
     preview = await support.submit(form, "/compensate", typed)

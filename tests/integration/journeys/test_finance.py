@@ -169,6 +169,7 @@ async def test_a_failed_partial_refund_is_queued_until_it_is_repaid_by_hand(clus
     await client.simulator("POST", "faults", {"route": REFUND, "kind": "refuse"})
 
     await team.finance.text(f"order refund {order_id} --amount 50 --borne-by platform --reason Late")
+    await client.get(f"orders/{order_id}", lambda order: [r["status"] for r in order["refunds"]] == ["failed"])
 
     page = await support.get(path, lambda page: page["attention"] and page["actions"])
     assert ([item["kind"] for item in page["attention"]], page["order"]["payment_status"]) == (

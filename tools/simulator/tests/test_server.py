@@ -1,7 +1,6 @@
 import asyncio
 import hmac
 import json
-import socket
 import sys
 
 import aiohttp
@@ -12,6 +11,7 @@ from aiohttp.test_utils import TestClient, TestServer
 from splitroute_simulator import state_file
 from splitroute_simulator.runtime import Runtime
 from splitroute_simulator.server import create_app
+from splitroute_stack.ports import free_port
 
 ORDER = {"amount": 50_000, "currency": "INR"}
 
@@ -128,8 +128,7 @@ async def test_a_bad_control_call_is_refused_by_name(client, method, path, body,
 
 async def test_state_survives_a_restart(tmp_path, merchant, receiver):
     async def create_order_in_new_process():
-        with socket.create_server(("127.0.0.1", 0)) as listener:
-            port = listener.getsockname()[1]
+        port = free_port()
         arguments = (str(port), receiver.url, str(tmp_path / "simulator.json"))
         process = await asyncio.create_subprocess_exec(sys.executable, "-c", SERVE, *arguments)
         try:
