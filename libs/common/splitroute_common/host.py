@@ -11,6 +11,7 @@ from aiohttp import web
 from prometheus_client import Gauge
 from prometheus_client.aiohttp import make_aiohttp_handler
 
+from splitroute_common.listening import listening
 from splitroute_common.logs import log
 from splitroute_common.settings import CannotStart
 
@@ -96,8 +97,9 @@ async def _listen(stack: AsyncExitStack, app: web.Application, address: str, por
     runner = web.AppRunner(app, access_log=None, shutdown_timeout=10)
     await runner.setup()
     stack.push_async_callback(runner.cleanup)
+    assert runner.server is not None
     try:
-        await web.TCPSite(runner, address, port, backlog=4096).start()
+        await stack.enter_async_context(listening(runner.server, address, port))
     except OSError as error:
         raise CannotStart(f"cannot listen on {address}:{port}: {error.strerror}") from error
 
