@@ -1,12 +1,15 @@
-"""Connections for calls to the platform."""
+"""Connections for calls to the platform and to providers."""
 
-import httpx
-from httpx_aiohttp import AiohttpTransport
+import aiohttp
 
 # Shorter than servers commonly allow, so that a request is seldom sent on a connection that is closing.
 KEEP_ALIVE_S = 4
 
 
-def http_transport(connections: int) -> httpx.AsyncBaseTransport:
-    """aiohttp's pool, which costs a seventh of httpx's own. Callers set a time limit around the whole call."""
-    return AiohttpTransport(limits=httpx.Limits(max_connections=connections, keepalive_expiry=KEEP_ALIVE_S))
+def http_session(connections: int = 0) -> aiohttp.ClientSession:
+    """With no limit on connections unless one is given. Callers set a time limit around the whole call."""
+    return aiohttp.ClientSession(
+        connector=aiohttp.TCPConnector(limit=connections, keepalive_timeout=KEEP_ALIVE_S),
+        timeout=aiohttp.ClientTimeout(),
+        cookie_jar=aiohttp.DummyCookieJar(),
+    )

@@ -7,10 +7,10 @@ from datetime import UTC, datetime
 from typing import Annotated
 
 import aiohttp
-import httpx
 import msgspec
 from pydantic import AfterValidator, AnyHttpUrl, SecretStr
 from standardwebhooks import Webhook
+from yarl import URL
 
 from splitroute_common.settings import CannotStart, Settings, comma_separated
 
@@ -36,12 +36,12 @@ class SigningSettings(Settings):
 
 
 class SignedEndpoint:
-    def __init__(self, http: httpx.AsyncClient, url: AnyHttpUrl, settings: SigningSettings) -> None:
+    def __init__(self, http: aiohttp.ClientSession, url: AnyHttpUrl, settings: SigningSettings) -> None:
         """Signing with several secrets lets the platform change its own at any time."""
         if settings.webhook_secret is None:
             raise CannotStart("SPLITROUTE_WEBHOOK_SECRET is not set, and requests to the platform must be signed")
         self._http = http
-        self._url = httpx.URL(str(url))
+        self._url = URL(str(url), encoded=True)
         self._signers = [Webhook(secret) for secret in comma_separated(settings.webhook_secret)]
 
     async def post(self, identity: str, message: object) -> None:
@@ -55,12 +55,12 @@ class SignedEndpoint:
             "webhook-signature": " ".join(signer.sign(message_id, sent_at, body.decode()) for signer in self._signers),
         }
         try:
-            # Streamed, so that an answer of any size costs nothing.
+            # The answer's body is not read, so that one of any size costs nothing.
             async with (
                 asyncio.timeout(_TIMEOUT_S),
-                self._http.stream("POST", self._url, content=body, headers=headers) as answer,
+                self._http.post(self._url, data=body, headers=headers, allow_redirects=False) as answer,
             ):
-                if not answer.is_success:
-                    raise NotDelivered(f"the platform answered {answer.status_code}")
-        except (httpx.HTTPError, aiohttp.ClientError, TimeoutError) as error:
+                if not 200 <= answer.status < 300:
+                    raise NotDelivered(f"the platform answered {answer.status}")
+        except (aiohttp.ClientError, TimeoutError) as error:
             raise NotDelivered(f"the platform did not answer ({type(error).__name__})") from error

@@ -4,12 +4,11 @@ from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 
 import aiohttp
-import httpx
 
 from splitroute_common.database import connect
 from splitroute_common.durable.agent import DurableAgent
 from splitroute_common.host import Host
-from splitroute_common.http import KEEP_ALIVE_S, http_transport
+from splitroute_common.http import http_session
 from splitroute_common.kafka.producer import Producer
 from splitroute_common.keyring import Keyring
 from splitroute_common.payees import PayeeDirectory
@@ -22,9 +21,10 @@ from splitroute_notifier.channels.base import Send
 from splitroute_notifier.channels.fcm import Fcm
 from splitroute_notifier.channels.sms import Exotel
 from splitroute_notifier.channels.smtp import Smtp
+from splitroute_notifier.contacts import ContactReader
 from splitroute_notifier.courier import Courier
 from splitroute_notifier.fates import Fates
-from splitroute_notifier.job import SENDERS, Notifier
+from splitroute_notifier.job import Notifier
 from splitroute_notifier.kinds import Channel
 from splitroute_notifier.settings import ContactSettings, NotifierSettings
 from splitroute_notifier.wording import Wording
@@ -38,18 +38,19 @@ async def service(host: Host) -> AsyncIterator[None]:
     fates = Fates(producer)
     async with AsyncExitStack() as stack:
         platform, courier = None, None
+        # The lanes set the limits. One on the pool would let a hanging provider starve another.
+        http = await stack.enter_async_context(http_session())
         if settings.webhook_url:
-            http = httpx.AsyncClient(transport=http_transport(SENDERS["webhook"]), timeout=None)
-            platform = SignedEndpoint(await stack.enter_async_context(http), settings.webhook_url, settings)
+            platform = SignedEndpoint(http, settings.webhook_url, settings)
         if settings.tells_people:
             contact_settings = load(ContactSettings)
-            # The lanes set the limits. One on the pool would let a hanging provider starve another.
-            pool = aiohttp.TCPConnector(limit=0, keepalive_timeout=KEEP_ALIVE_S)
-            channels = _channels(settings, await stack.enter_async_context(aiohttp.ClientSession(connector=pool)))
+            channels = _channels(settings, http)
             personal = PersonalData(
                 await stack.enter_async_context(connect(contact_settings)), Keyring(contact_settings)
             )
-            courier = Courier(settings, channels, wording, personal, PayeeDirectory(host, settings))
+            courier = Courier(
+                settings, channels, wording, ContactReader(host, personal), PayeeDirectory(host, settings)
+            )
             if "topic" in channels:
                 admins = Admins(channels["topic"], wording, fates, round(settings.notice_first_retry_seconds * 1000))
                 stack.callback(host.spawn(AlertFeed(settings, admins).run()).cancel)

@@ -8,8 +8,9 @@ from cryptography.exceptions import InvalidTag
 from splitroute_common.database import DatabaseUnavailable
 from splitroute_common.keyring import UnknownKey
 from splitroute_common.payees import PayeeDirectory
-from splitroute_common.personal import Contacts, PersonalData
+from splitroute_common.personal import Contacts
 from splitroute_notifier.channels.base import Letter, Send, Skipped, TryLater
+from splitroute_notifier.contacts import ContactReader
 from splitroute_notifier.kinds import KINDS, Channel
 from splitroute_notifier.outbox import Message
 from splitroute_notifier.rules import CUSTOMER, Notice
@@ -26,13 +27,13 @@ class Courier:
         settings: NotifierSettings,
         channels: Mapping[Channel, Send],
         wording: Wording,
-        personal: PersonalData,
+        contacts: ContactReader,
         payees: PayeeDirectory,
     ) -> None:
         self._settings = settings
         self._channels = channels
         self._wording = wording
-        self._personal = personal
+        self._reader = contacts
         self._payees = payees
 
     def channels_for(self, name: str) -> list[Channel]:
@@ -79,8 +80,7 @@ class Courier:
         if not reference:
             raise Skipped("no contacts were given")
         try:
-            # A payee's profile has the same fields, and reading it so leaves its bank details alone.
-            contacts = await self._personal.load(reference, Contacts)
+            contacts = await self._reader.read(reference)
         except (DatabaseUnavailable, asyncpg.PostgresError, UnknownKey, InvalidTag) as error:
             raise TryLater(f"the contacts could not be read ({type(error).__name__})") from None
         if contacts is None:

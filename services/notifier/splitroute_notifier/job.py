@@ -89,9 +89,8 @@ class Notifier(Job):
     async def _work_off(self, channel: str, shard: Shard, key: bytes) -> None:
         lane = self._lanes[channel]
         async with lane.senders:
-            while shard.owned and not self._stopping:
-                if (item := outbox.next_due(_unpacked(shard.state(key)), channel, now_ms())) is None:
-                    break
+            state = _unpacked(shard.state(key)) if shard.owned else Outbox()
+            while shard.owned and not self._stopping and (item := outbox.next_due(state, channel, now_ms())):
                 wait_ms_min = await self._attempt(lane, key.decode(), item)
                 state = _unpacked(shard.state(key))  # other lanes and new events may have changed it meanwhile
                 if wait_ms_min is None:

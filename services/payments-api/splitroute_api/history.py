@@ -1,12 +1,12 @@
 """Reads orders with their timelines. Requests that arrive during one query share the next."""
 
-import asyncio
 from itertools import islice
 
 from splitroute_api import queries
 from splitroute_common.database import Database
 from splitroute_common.host import Host
 from splitroute_common.logs import log
+from splitroute_common.shared_reads import SharedReads
 
 ORDERS_PER_QUERY_MAX = 200
 # Short, because the engine can answer instead.
@@ -20,27 +20,11 @@ def with_timeline(order_json: bytes, timeline_json: bytes, settlements_json: byt
 class History:
     def __init__(self, host: Host, database: Database) -> None:
         self._database = database
-        self._wanted: dict[str, list[asyncio.Future[bytes | None]]] = {}
-        self._has_wanted = asyncio.Event()
-        host.spawn(self._serve())
+        self._reads = SharedReads(host, self._read)
 
     async def order(self, order_id: str) -> bytes | None:
         """The order as JSON, or None if PostgreSQL does not have it or is away."""
-        waiter: asyncio.Future[bytes | None] = asyncio.get_running_loop().create_future()
-        self._wanted.setdefault(order_id, []).append(waiter)
-        self._has_wanted.set()
-        return await waiter
-
-    async def _serve(self) -> None:
-        while True:
-            await self._has_wanted.wait()
-            self._has_wanted.clear()
-            wanted, self._wanted = self._wanted, {}
-            found = await self._read(list(wanted))
-            for order_id, waiters in wanted.items():
-                for waiter in waiters:
-                    if not waiter.done():
-                        waiter.set_result(found.get(order_id))
+        return await self._reads.get(order_id)
 
     async def _read(self, order_ids: list[str]) -> dict[str, bytes]:
         found, unread = {}, iter(order_ids)

@@ -3,11 +3,10 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-import httpx
 from pydantic import AnyHttpUrl
 
 from splitroute_common.host import Host
-from splitroute_common.http import http_transport
+from splitroute_common.http import http_session
 from splitroute_common.kafka.producer import Outgoing, Producer
 from splitroute_common.live_settings import LiveSettings
 from splitroute_common.razorpay import client
@@ -44,8 +43,7 @@ async def service(host: Host) -> AsyncIterator[None]:
             raise Deferred(str(error)) from error
         return True
 
-    platform = httpx.AsyncClient(transport=http_transport(_CALLBACKS_AT_ONCE), timeout=None)
-    async with platform, client.connect(settings) as razorpay:
+    async with http_session(_CALLBACKS_AT_ONCE) as platform, client.connect(settings) as razorpay:
         url = settings.wallet_callback_url
         callback = SignedEndpoint(platform, url, settings) if url else None
         caller = Caller(

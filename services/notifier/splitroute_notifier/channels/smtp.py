@@ -4,10 +4,11 @@ import asyncio
 import contextlib
 import re
 import ssl
-from email.headerregistry import Address
-from email.message import EmailMessage
-from email.policy import SMTP
-from email.utils import formatdate, parseaddr
+from email.header import Header
+from email.mime.multipart import MIMEMultipart
+from email.mime.text import MIMEText
+from email.policy import compat32
+from email.utils import formataddr, formatdate, parseaddr
 
 import aiosmtplib
 
@@ -19,6 +20,9 @@ _ADDRESS = re.compile(r"[\w!#$%&'*+/=^`{|}~-]+(\.[\w!#$%&'*+/=^`{|}~-]+)*@[\w-]+
 _PORTS = {"tls": 465, "starttls": 587, "none": 25}
 _LOG_IN_FIRST = 530
 _QUIT_TIMEOUT_S = 2
+_ON_THE_WIRE = compat32.clone(linesep="\r\n")
+# The parts are in base64, which has no underscore.
+_BOUNDARY = "=_part"
 
 
 class Smtp:
@@ -27,7 +31,7 @@ class Smtp:
         self._security = settings.security()
         self._tls = None if self._security == "none" else ssl.create_default_context(cafile=settings.smtp_ca_file)
         name, self._sender = parseaddr(settings.smtp_from)
-        self._from = Address(name, addr_spec=self._sender)
+        self._from, self._domain = formataddr((name, self._sender)), self._sender.rpartition("@")[2]
 
     async def send(self, letter: Letter) -> None:
         if not _ADDRESS.fullmatch(letter.address):
@@ -38,7 +42,7 @@ class Smtp:
             port=settings.smtp_port or _PORTS[self._security],
             username=settings.smtp_username or None,
             password=settings.smtp_password.get_secret_value() or None,
-            local_hostname=self._from.domain,
+            local_hostname=self._domain,
             use_tls=self._security == "tls",
             start_tls=self._security == "starttls",
             tls_context=self._tls,
@@ -46,7 +50,7 @@ class Smtp:
         try:
             async with asyncio.timeout(TIMEOUT_S):
                 await client.connect()
-                await client.sendmail(self._sender, [letter.address], self._mail(letter).as_bytes())
+                await client.sendmail(self._sender, [letter.address], self._mail(letter))
             with contextlib.suppress(aiosmtplib.SMTPException, OSError):  # the mail is already taken
                 await client.quit(timeout=_QUIT_TIMEOUT_S)
         except aiosmtplib.SMTPRecipientsRefused as error:
@@ -60,17 +64,21 @@ class Smtp:
         finally:
             client.close()
 
-    def _mail(self, letter: Letter) -> EmailMessage:
-        mail = EmailMessage(SMTP.clone(cte_type="7bit"))
+    def _mail(self, letter: Letter) -> bytes:
+        """Not an `EmailMessage`, which parses every header that it is given, at several times the cost."""
+        parts = [
+            MIMEText(f"{letter.body}\n".replace("\n", "\r\n"), "plain", "utf-8"),
+            MIMEText(letter.html, "html", "utf-8"),
+        ]
+        mail = MIMEMultipart("alternative", _BOUNDARY, parts)
         mail["From"], mail["To"] = self._from, letter.address
-        # The library would decode what looks like an encoded word, and with it any line break inside.
-        mail["Subject"] = letter.title.replace("=?", "= ?")
+        # A reader would decode what looks like an encoded word, and with it any line break inside.
+        subject = Header(letter.title.replace("=?", "= ?"), header_name="Subject")
+        mail["Subject"] = subject.encode(maxlinelen=76)
         mail["Date"] = formatdate(usegmt=True)
-        mail["Message-ID"] = f"<{letter.digest}@{self._from.domain}>"
+        mail["Message-ID"] = f"<{letter.digest}@{self._domain}>"
         mail["Auto-Submitted"] = "auto-generated"
-        mail.set_content(letter.body)
-        mail.add_alternative(letter.html, subtype="html")
-        return mail
+        return mail.as_bytes(policy=_ON_THE_WIRE)
 
 
 def _about_this_mail(code: int) -> Exception:
