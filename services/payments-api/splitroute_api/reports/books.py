@@ -4,9 +4,10 @@ from datetime import date, datetime
 
 from splitroute_api.reports.report import PERIOD, Report, credited, money, one_row
 
+# With no WITH, PostgreSQL sees that the index gives days in order, and a page reads one day and not the whole period.
 JOURNAL = Report(
     "journal",
-    f"""{PERIOD}
+    """
     SELECT day, p.at, p.key, p.sequence, line, e.name AS event, e.reference, account, party,
         nullif(greatest(p.amount_paise, 0), 0) AS debit, nullif(greatest(-p.amount_paise, 0), 0) AS credit
     FROM postings p

@@ -9,7 +9,7 @@ Kind = Literal["text", "count", "money", "day", "time"]
 Rows = Sequence[Sequence[Any]]
 Batches = AsyncIterator[Rows]
 
-# Every report's query begins with this. It gives the parameters their types, even if the query has no use for one.
+# To begin a report's query. It gives the parameters their types, even if the query has no use for one.
 PERIOD = "WITH period AS (SELECT $1::date, $2::date)"
 
 
