@@ -1,6 +1,7 @@
 """The `splitroute` command."""
 
 import pkgutil
+import sys
 from importlib import import_module
 from typing import Any
 
@@ -8,11 +9,16 @@ import click
 
 from splitroute_cli import commands
 
+# httpx imports its own command line, with Rich and Pygments, unless that fails. It is most of httpx's import time.
+sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
+
 
 class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
+        except (click.ClickException, click.exceptions.Exit, click.Abort):
+            raise  # as after any `--help`, which must not wait for the imports below
         except Exception as error:
             from splitroute_common.settings import CannotStart
             from splitroute_stack.errors import StackError

@@ -39,9 +39,13 @@ def test_each_example_in_the_help_is_one_that_the_command_takes(cli, path, comma
         assert command.make_context(path[-1], [*words[len(path) :], "--json"]).params["as_json"]
 
 
-def test_the_help_loads_no_heavy_library():
-    heavy = {"httpx", "aiohttp", "pydantic", "confluent_kafka", "openpyxl", "rich", "sqlalchemy"}
-    code = "import sys, splitroute_cli.main; print(*sys.modules)"
+@pytest.mark.parametrize(
+    ("then", "needed"),
+    [("main(['order', 'show', '--help'], standalone_mode=False)", ""), ("import splitroute_cli.api", "httpx")],
+)
+def test_the_help_and_the_client_load_no_heavy_library_that_they_do_not_need(then, needed):
+    heavy = {"httpx", "aiohttp", "pydantic", "confluent_kafka", "openpyxl", "rich", "sqlalchemy"} - {needed}
+    code = f"import sys; from splitroute_cli.main import main; {then}; print(*sys.modules)"
 
     assert heavy.isdisjoint(subprocess.check_output([sys.executable, "-c", code], text=True).split())
 
