@@ -56,6 +56,7 @@ def test_a_method_that_we_replace_is_still_called(owner, name, parameters, calle
         ("_thread", consumer.ThreadDelegateConsumer.__init__),
         ("_fetcher", AIOKafkaConsumer.start),
         ("_fetcher_timeout", Fetcher.__init__),
+        ("_fetch_max_bytes", Fetcher.__init__),
         ("_coordinator", AIOKafkaConsumer.start),
         ("active_highwaters", Recovery.__init__),
         ("generation", GroupCoordinator.__init__),
@@ -67,3 +68,7 @@ def test_an_attribute_that_we_read_is_still_set(name, setter):
 
 def test_the_task_that_we_leave_out_is_still_there():
     assert isinstance(ServiceThread._thread_keepalive, ServiceTask)
+
+
+def test_the_interval_that_we_set_is_still_read():
+    assert "self.stats_interval" in inspect.getsource(Recovery._publish_stats.fun)

@@ -5,11 +5,13 @@ from types import SimpleNamespace
 
 import pytest
 
+from splitroute_common.durable import catch_up
 from splitroute_common.durable.agent import _change
 from splitroute_common.durable.checkpoint import VERSION_HEADER
 from splitroute_common.durable.entries import POSITION, STATE
+from splitroute_common.durable.entry import Change, Entry, version_of
 from splitroute_common.durable.job import Input
-from splitroute_common.durable.store import PartitionStore
+from splitroute_common.durable.store import TIMERS, PartitionStore
 from splitroute_common.settings import CannotStart
 from splitroute_schemas.codec import encode
 from splitroute_schemas.news import Resume
@@ -133,3 +135,22 @@ def test_a_store_built_from_another_changelog_is_refused(tmp_path):
     PartitionStore(tmp_path, "one").close()
     with pytest.raises(CannotStart, match="another changelog"):
         PartitionStore(tmp_path, "another")
+
+
+@pytest.mark.parametrize("held_bytes", [0, 2000, 10**6])
+def test_catching_up_leaves_what_writing_each_record_in_turn_would(new_worker, monkeypatch, held_bytes):
+    monkeypatch.setattr(catch_up, "_HELD_BYTES_MAX", held_bytes)
+    monkeypatch.setattr(catch_up, "_WRITE_CHANGES_MAX", 2)
+    chance, keys, changelog = random.Random(held_bytes), [b"s%d" % number for number in range(40)], []
+    for number in range(300):
+        value = Entry(chance.randrange(9), due_ms=chance.randrange(99), body=b"%d" % number).pack()
+        changelog.append(Change(chance.choice(keys), version_of(value), None if chance.random() < 0.2 else value))
+    plain, store = new_worker(changelog).store, new_worker().store
+    catching_up = catch_up.CatchUp(store)
+    for start in range(0, 300, 10):
+        catching_up.add(changelog[start : start + 10], start + 9, 1)
+    assert (store.read_to, catching_up.read_to) == (-1, 299)
+    catching_up.finish()
+    assert store.read_to == 299
+    assert [store.get(key) for key in keys] == [plain.get(key) for key in keys]
+    assert store.take_due(TIMERS, 99, 99) == plain.take_due(TIMERS, 99, 99)

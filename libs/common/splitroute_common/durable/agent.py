@@ -11,6 +11,7 @@ from faust.types import TP
 from prometheus_client import Counter, Gauge
 
 from splitroute_common.clock import now_ms
+from splitroute_common.durable.catch_up import CatchUp
 from splitroute_common.durable.checkpoint import VERSION_HEADER, Checkpoints
 from splitroute_common.durable.entry import Change, version_of
 from splitroute_common.durable.faust_app import App, Consumer, build_app
@@ -26,8 +27,8 @@ from splitroute_common.settings import AgentSettings, CannotStart
 from splitroute_schemas.topics import Topic
 
 _TICK_S = 0.25
-_UNSAVED_STATES_MAX = 20_000
-_UNSENT_RECORDS_MAX = 20_000
+_UNSAVED_STATES_MAX = 4000
+_UNSENT_RECORDS_MAX = 4000
 _STOP_TIMEOUT_S = 10
 _ASK_AGAIN_AFTER_MS = 5000
 _NEWEST = b"\xff" * 12
@@ -50,6 +51,7 @@ class DurableAgent:
         self._source = settings.name_of(job.source)
         self._topic_ids: dict[Topic, str] = {}
         self._stores: dict[int, PartitionStore] = {}
+        self._catching_up: dict[int, CatchUp] = {}
         self._shards: dict[int, Shard] = {}
         self._open = False
         self._taking_input = True
@@ -155,13 +157,17 @@ class DurableAgent:
             self._host.stop(error)
 
     def recovered_to(self, partition: int) -> int:
-        return self._store(partition).read_to
+        return (self._catching_up.get(partition) or self._store(partition)).read_to
 
-    def recover(self, partition: int, records: Sequence[ConsumerRecord]) -> None:
-        store = self._store(partition)
-        changes = [_change(record) for record in records if record.offset > store.read_to]
-        if changes:
-            store.write(changes, records[-1].offset, records[-1].timestamp)
+    def recover(self, partition: int, records: Sequence[ConsumerRecord], *, at_end: bool) -> None:
+        read_to = self.recovered_to(partition)
+        if changes := [_change(record) for record in records if record.offset > read_to]:
+            catch_up = self._catching_up.pop(partition, None) or CatchUp(self._store(partition))
+            catch_up.add(changes, records[-1].offset, records[-1].timestamp)
+            if at_end:
+                catch_up.finish()
+            else:
+                self._catching_up[partition] = catch_up
             if partition in self._consumer.active_partitions():  # a standby's progress says nothing of ours
                 self._watchdog.progressed()
 
@@ -170,6 +176,7 @@ class DurableAgent:
         if self._open or partitions is None or not self._taking_input:
             return
         try:
+            self._finish_catching_up()
             for partition in partitions:
                 self._shards[partition] = Shard(
                     self._job,
@@ -193,8 +200,13 @@ class DurableAgent:
         self._fetched_to.clear()
         self._stood_at.clear()
         self._standstills = Standstills()
+        self._finish_catching_up()
         for store in self._stores.values():
             store.discard_if_stale(now_ms())
+
+    def _finish_catching_up(self) -> None:
+        while self._catching_up:
+            self._catching_up.popitem()[1].finish()
 
     async def _commit(self, positions: dict[int, int]) -> bool:
         return await self._consumer.commit_positions({TP(self._source, p): at for p, at in positions.items()})

@@ -15,6 +15,8 @@ from splitroute_common.kafka.pacer import Pacer
 from splitroute_common.logs import log
 
 _COMMIT_TIMEOUT_S = 5
+# For all partitions together. An answer is copied several times as it is read.
+_FETCH_BYTES_MAX = 2 << 20
 # aiokafka's fetcher is woken by everything that concerns it, and would still look five times a second.
 _FETCHER_LOOKS_EVERY_S = 5
 
@@ -24,6 +26,7 @@ class Fetched(NamedTuple):
 
     records: list[ConsumerRecord]
     asked_from: int | None
+    at_end: bool
 
 
 class ConsumerThread(driver.AIOKafkaConsumerThread):
@@ -33,6 +36,8 @@ class ConsumerThread(driver.AIOKafkaConsumerThread):
         super().__post_init__()
         # Kept on this thread, where seeks and fetches really happen, so that it is never a step behind either.
         self.next_offsets: dict[TP, int] = {}
+        self._wanted: set[TP] = set()
+        self._changelogs_behind: dict[TP, None] = {}
 
     async def call_thread(self, fun: Callable[..., Awaitable[Any]], *args: Any, **kwargs: Any) -> Any:
         """mode's queue makes several tasks for each call, and runs only one call beside the waiting fetch."""
@@ -51,11 +56,15 @@ class ConsumerThread(driver.AIOKafkaConsumerThread):
 
     def fetch_only(self, wanted: set[TP]) -> None:
         """aiokafka goes on asking for what Faust has paused, and other requests then wait behind that long poll."""
+        self._wanted = wanted
+        # Changelogs that are behind take turns, since catching up holds many states in memory.
+        waiting = [tp for tp in self._changelogs_behind if tp in wanted][1:]
         for tp in self.client.assignment():
-            (self.client.resume if tp in wanted else self.client.pause)(tp)
+            (self.client.resume if tp in wanted and tp not in waiting else self.client.pause)(tp)
 
     async def on_partitions_assigned(self, assigned: set[TP], generation_id: int = 0) -> None:
         self.next_offsets.clear()
+        self._changelogs_behind.clear()
         self.fetch_only(set())
         await super().on_partitions_assigned(assigned, generation_id)
 
@@ -84,13 +93,23 @@ class ConsumerThread(driver.AIOKafkaConsumerThread):
             return await fetch(*arguments)
 
         fetcher._proc_fetch_request = gather_then_fetch
+        fetcher._fetch_max_bytes = _FETCH_BYTES_MAX
         fetcher._fetcher_timeout = _FETCHER_LOOKS_EVERY_S
 
     async def _fetch_records(self, *arguments: Any, **options: Any) -> Any:
         fetched = await super()._fetch_records(*arguments, **options)
-        if fetched:
-            self.pacer.passed(sum(map(len, fetched.values())))
-        batches = {tp: Fetched(records, self.next_offsets.get(tp)) for tp, records in fetched.items()}
+        batches, was_behind = {}, list(self._changelogs_behind)
+        for tp, records in fetched.items():
+            at_end = records[-1].offset + 1 >= (self.client.highwater(tp) or 0)
+            batches[tp] = Fetched(records, self.next_offsets.get(tp), at_end)
+            if tp.topic not in self.app.tables.changelog_topics:
+                self.pacer.passed(len(records))
+            elif at_end:
+                self._changelogs_behind.pop(tp, None)
+            else:
+                self._changelogs_behind[tp] = None
+        if was_behind != list(self._changelogs_behind):
+            self.fetch_only(self._wanted)
         self.next_offsets.update({tp: fetched[tp][-1].offset + 1 for tp in fetched if tp in self.next_offsets})
         return batches
 

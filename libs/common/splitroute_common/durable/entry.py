@@ -9,6 +9,7 @@ NOTHING_PARKED = -1
 _FORMAT = 1
 # Big-endian, so that comparing the bytes of two versions compares offset, then revision.
 _HEADER = struct.Struct(">BQIqqqq")
+HEADER_BYTES = _HEADER.size
 _VERSION = slice(1, 13)
 
 

@@ -40,7 +40,7 @@ class Guard(Protocol):
     def fetched(self, partition: int, next_offset: int) -> None: ...
     def receive(self, partition: int, records: Sequence[ConsumerRecord]) -> None: ...
     def recovered_to(self, partition: int) -> int: ...
-    def recover(self, partition: int, records: Sequence[ConsumerRecord]) -> None: ...
+    def recover(self, partition: int, records: Sequence[ConsumerRecord], *, at_end: bool) -> None: ...
     async def open_shards(self) -> None: ...
     async def hand_over(self) -> None: ...
 
@@ -119,7 +119,7 @@ class Consumer(driver.Consumer):
         self.app.guard.polled({tp.partition for tp in active_partitions or () if not self._is_changelog_tp(tp)})
         messages, inputs = {}, {}
         fetched: Any = await super()._getmany(active_partitions, timeout)
-        for tp, (records, asked_from) in fetched.items():
+        for tp, (records, asked_from, at_end) in fetched.items():
             self._read_offset.pop(tp, None)  # or Faust would drop what is fetched again after a seek
             if not self._is_changelog_tp(tp):
                 self.app.guard.fetched(tp.partition, records[-1].offset + 1)
@@ -128,7 +128,7 @@ class Consumer(driver.Consumer):
                 continue  # Faust has yet to seek to where recovery begins
             elif asked_from <= self.app.guard.recovered_to(tp.partition) + 1:
                 # Stored here, ahead of the queues that Faust empties. It sees the last record, to follow progress.
-                self.app.guard.recover(tp.partition, records)
+                self.app.guard.recover(tp.partition, records, at_end=at_end)
                 messages[tp] = records[-1:]
             else:
                 # Compaction leaves gaps in the offsets too, so only where the fetch began shows that a batch was lost.
@@ -234,6 +234,8 @@ def build_app(settings: AgentSettings, job: Job, guard: Guard) -> App:
     app.guard, app.pacer = guard, Pacer(job.gather_s_max, job.busy_records_per_s)
     changelog = app.topic(settings.name_of(job.changelog), acks=False, allow_empty=True, maxsize=131_072)
     app.Table("state", changelog_topic=changelog)
+    # It would warn of each changelog that waits for its turn. The watchdog tells when recovery has stalled.
+    app.tables.recovery.stats_interval = _NEVER_S  # type: ignore[attr-defined]
 
     async def apply(stream: Any) -> None:
         async for event in stream.events():

@@ -6,7 +6,7 @@ from typing import Any
 
 import rocksdict
 
-from splitroute_common.durable.entry import Change, Entry, version_of
+from splitroute_common.durable.entry import HEADER_BYTES, Change, Entry, version_of
 from splitroute_common.settings import CannotStart
 from splitroute_schemas.policy import DAY_MS
 from splitroute_schemas.topics import TOMBSTONE_RETENTION_MS
@@ -23,7 +23,7 @@ _CHANGELOG_ID = b"~changelog"
 _LOOK_AHEAD_MS = 30_000
 
 _MEGABYTE = 1 << 20
-_BLOCK_CACHE = rocksdict.Cache(16 * _MEGABYTE)
+_BLOCK_CACHE = rocksdict.Cache(8 * _MEGABYTE)
 
 
 class PartitionStore:
@@ -123,7 +123,7 @@ def _time(milliseconds: int) -> bytes:
 
 
 def _index_items(key: bytes, value: bytes) -> Iterator[tuple[bytes, bytes]]:
-    entry: Entry = Entry.unpack(value)
+    entry = Entry.unpack(value[:HEADER_BYTES])
     if entry.parked:
         yield PARKED, key
     elif entry.due_ms:
@@ -135,10 +135,15 @@ def _index_items(key: bytes, value: bytes) -> Iterator[tuple[bytes, bytes]]:
 def _options() -> rocksdict.Options:
     options = rocksdict.Options(raw_mode=True)
     options.create_if_missing(True)
-    options.set_write_buffer_size(4 * _MEGABYTE)
+    options.set_write_buffer_size(_MEGABYTE)
+    # With so small a buffer, leveled compaction would rewrite most of the store after every few flushes.
+    options.set_compaction_style(rocksdict.DBCompactionStyle.universal())
+    options.set_level_zero_file_num_compaction_trigger(8)
+    options.set_compression_type(rocksdict.DBCompressionType.lz4())
     options.set_max_open_files(256)
     options.set_keep_log_file_num(2)
     table = rocksdict.BlockBasedOptions()
+    table.set_block_size(16 * 1024)  # states are much alike, and the index of blocks stays in memory
     table.set_bloom_filter(10, False)
     table.set_block_cache(_BLOCK_CACHE)
     options.set_block_based_table_factory(table)
