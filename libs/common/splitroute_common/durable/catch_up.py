@@ -7,7 +7,7 @@ from splitroute_common.durable.entry import Change
 from splitroute_common.durable.store import PartitionStore
 
 # Enough for the orders that one partition has open at once. It is needed for one partition at a time.
-_HELD_BYTES_MAX = 16 << 20
+_HELD_BYTES_MAX = 12 << 20
 _BYTES_A_CHANGE = 300
 _WRITE_CHANGES_MAX = 200
 

@@ -16,7 +16,7 @@ from splitroute_common.logs import log
 
 _COMMIT_TIMEOUT_S = 5
 # For all partitions together. An answer is copied several times as it is read.
-_FETCH_BYTES_MAX = 2 << 20
+_FETCH_BYTES_MAX = 1 << 20
 # aiokafka's fetcher is woken by everything that concerns it, and would still look five times a second.
 _FETCHER_LOOKS_EVERY_S = 5
 

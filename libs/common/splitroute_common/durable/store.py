@@ -23,7 +23,7 @@ _CHANGELOG_ID = b"~changelog"
 _LOOK_AHEAD_MS = 30_000
 
 _MEGABYTE = 1 << 20
-_BLOCK_CACHE = rocksdict.Cache(8 * _MEGABYTE)
+_BLOCK_CACHE = rocksdict.Cache(4 * _MEGABYTE)
 
 
 class PartitionStore:
@@ -140,6 +140,8 @@ def _options() -> rocksdict.Options:
     options.set_compaction_style(rocksdict.DBCompactionStyle.universal())
     options.set_level_zero_file_num_compaction_trigger(8)
     options.set_compression_type(rocksdict.DBCompressionType.lz4())
+    options.set_compaction_readahead_size(128 * 1024)  # for each file that is merged
+    options.set_writable_file_max_buffer_size(128 * 1024)
     options.set_max_open_files(256)
     options.set_keep_log_file_num(2)
     table = rocksdict.BlockBasedOptions()
