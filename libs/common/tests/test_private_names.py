@@ -53,6 +53,7 @@ def test_a_method_that_we_replace_is_still_called(owner, name, parameters, calle
     ("name", "setter"),
     [
         ("_read_offset", consumer.Consumer.__init__),
+        ("_buffered_partitions", consumer.Consumer._reset_state),
         ("_thread", consumer.ThreadDelegateConsumer.__init__),
         ("_fetcher", AIOKafkaConsumer.start),
         ("_fetcher_timeout", Fetcher.__init__),

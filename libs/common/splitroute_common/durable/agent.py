@@ -29,6 +29,7 @@ from splitroute_schemas.topics import Topic
 _TICK_S = 0.25
 _UNSAVED_STATES_MAX = 4000
 _UNSENT_RECORDS_MAX = 4000
+_UNSENT_RECORDS_TO_STOP_TIMERS = 20_000
 _STOP_TIMEOUT_S = 10
 _ASK_AGAIN_AFTER_MS = 5000
 _NEWEST = b"\xff" * 12
@@ -94,7 +95,7 @@ class DurableAgent:
             for shard in list(self._shards.values()):
                 if shard.owned:
                     # While Kafka is away, timers that ring again and again would fill the memory.
-                    if self._producer.backlog <= _UNSENT_RECORDS_MAX:
+                    if self._producer.backlog <= _UNSENT_RECORDS_TO_STOP_TIMERS:
                         shard.tick(now_ms())
                     await self._rewind_if_skipped(shard)
         raise RuntimeError("Faust stopped") from app.crash_reason

@@ -82,6 +82,12 @@ class Consumer(driver.Consumer):
         super().resume_partitions(tps)
         self._fetch_only_active()
 
+    def on_buffer_drop(self, tp: TP) -> None:
+        was_held_back = tp in self._buffered_partitions
+        super().on_buffer_drop(tp)
+        if was_held_back:
+            self._fetch_only_active()
+
     def _fetch_only_active(self) -> None:
         self._thread.thread_loop.call_soon_threadsafe(self._thread.fetch_only, set(self._get_active_partitions()))
 

@@ -29,7 +29,7 @@ def refunds_borne_paise(order: Order, share: Share) -> int:
 def disputes_borne_paise(order: Order, share: Share) -> int:
     """Nobody bears a loss on a share that it has not earned, or on money that was to go back in any case."""
     payment = order.payment(order.payment_id)
-    if not share.earned or order.owes_refund or payment is None:
+    if not order.disputes or not share.earned or order.owes_refund or payment is None:
         return 0
     total, not_a_loss = 0, met_by_chargeback_paise(order, payment)
     for dispute in order.disputes:
