@@ -45,11 +45,12 @@ async def test_rows_keep_their_numbers_below_a_title_and_leave_other_columns_out
     ("content", "why", "options"),
     [
         (b"Reference,Remarks,UTR\nR1,Paid,1234567", "field Column 'status=Remarks'", {"column": "'status=Remarks';"}),
+        (b"Customer Ref,Txn Stage,UTR\nR1,Paid,1234567", "'status=Txn Stage'", {"column": "status=Txn Stage"}),
         (b"Reference,Ref No,Status,UTR\nR1,R2,Paid,1234567", "each be reference", {"column": "reference=Reference"}),
         ("Reference;Status;UTR\nR1;Paid;1234567".encode("utf-16"), "field Encoding utf-16", {"encoding": "utf-16"}),
         (workbook(Old=[HEADER], New=[HEADER, ["R1", "Paid", 1234567]]), "field Sheet", {"sheet": "new"}),
     ],
-    ids=["doubtful", "twice", "encoding", "sheet"],
+    ids=["doubtful", "unknown", "twice", "encoding", "sheet"],
 )
 async def test_a_refusal_names_the_field_that_gets_the_file_read(content, why, options):
     with pytest.raises(Refused) as refusal:
@@ -69,6 +70,38 @@ async def test_a_row_that_could_be_misread_is_not_sent(rows, why):
     sent, [unread] = await rows_of(b"Reference,Status,UTR\n" + rows)
 
     assert (sent, unread["row"], why in unread["problem"]) == ([], 2, True)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        b"Ref,,UTR\nR1,Rejected,N1234567\nR2,,N7654321",
+        b"Ref,Status,Stage,UTR\nR1,-,Rejected,N1234567\nR2,,,N7654321",
+        workbook(Bank=[["Ref", "UTR"], ["R1", "N1234567", "Rejected"], ["R2", "N7654321"]]),
+    ],
+    ids=["no heading", "empty status", "past the header"],
+)
+async def test_a_utr_alone_means_paid_only_if_the_whole_row_was_read(content):
+    sent, [unread] = await rows_of(content)
+
+    assert sent == [{"row": 3, "reference": "R2", "utr": "N7654321"}]
+    assert (unread["row"], "no status" in unread["problem"]) == (2, True)
+
+
+@pytest.mark.parametrize(
+    "bad",
+    [
+        b"A,R1,Returned,N1234567,closed",
+        b"A,r-1,Returned,#REF!",
+        b"A, and B,R1,Returned,N1234567",
+        b'"A,R3,Paid,N3\nA,R1,Returned,N1234567',
+    ],
+)
+async def test_a_row_that_cannot_be_read_holds_back_the_others_with_its_reference(bad):
+    sent, problems = await rows_of(b"Name,Ref,Status,UTR\nA,R1,Paid,N1234567\nB,R2,Paid,N7654321\n" + bad)
+
+    assert ([row["reference"] for row in sent], [problem["row"] for problem in problems]) == (["R2"], [2, 4])
+    assert "also on row 4" in problems[0]["problem"]
 
 
 @pytest.mark.parametrize(

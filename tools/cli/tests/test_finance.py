@@ -42,12 +42,22 @@ def test_no_opening_balance_is_asked_for_while_a_row_cannot_be_read(cli, scripte
         ("opening-balances import", "id,Amount (paise)\ndrivers/7,120000", "must hold rupees"),
         ("opening-balances import", "id,Amount,Dr/Cr\ndrivers/7,1200,Dr", "negative"),
         ("payouts confirm run_1", "Reference,UTR,Bank Remarks\nR1,N1234567,Returned", "status=Bank Remarks"),
+        ("payouts confirm run_1", "Customer Ref,Txn Stage,UTR\nR1,Rejected,N1234567", "--column 'status=Txn Stage'"),
+        ("payouts confirm run_1", "Ref,Name,Stage,UTR\nR1,A,Rejected,N1234567", "may be 'Name' or 'Stage'"),
     ],
 )
 def test_a_heading_that_changes_the_meaning_is_not_passed_over(cli, scripted_api, tmp_path, command, content, cause):
     (file := tmp_path / "file.csv").write_text(content)
 
     assert (cause in cli(*command.split(), file).stderr, scripted_api.requests) == (True, [])
+
+
+def test_a_row_is_not_confirmed_while_another_with_its_reference_cannot_be_read(cli, scripted_api, tmp_path):
+    (file := tmp_path / "file.csv").write_text("Ref,Status,UTR\nR1,Paid,N1234567\nR1,Returned,N1234567,closed")
+
+    result = cli("payouts", "confirm", "run_1", file)
+
+    assert (result.exit_code, "also on row 3" in result.stdout, scripted_api.requests) == (1, True, [])
 
 
 def test_a_download_overwrites_nothing_and_leaves_nothing_if_it_fails(cli, scripted_api, tmp_path):

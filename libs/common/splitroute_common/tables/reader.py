@@ -26,12 +26,13 @@ LIMITS = Limits()
 class Row(NamedTuple):
     """`cells` leaves out the empty ones. A workbook's may be a `NumberCell` or a `DateCell`.
 
-    A row with a `problem` cannot be trusted.
+    A row with a `problem` cannot be trusted. `unread` has what stands in other columns, with a heading or without.
     """
 
     number: int
     cells: dict[str, str]
     problem: str
+    unread: list[str]
 
 
 class Table(NamedTuple):
@@ -86,6 +87,7 @@ def _grids(source: Source, encoding: str, sheet: str | None, limits: Limits, fil
 
 def _rows(header: Header, rows_max: int) -> Iterator[Row]:
     places = [(place, name) for place, name in enumerate(header.names) if name]
+    read_places = {place for place, _ in places}
     is_text, count = header.grid.sheet is None, 0
     width = max(place for place, heading in enumerate(header.cells, 1) if heading)
     for number, cells, problem in header.grid.lines:
@@ -99,4 +101,4 @@ def _rows(header: Header, rows_max: int) -> Iterator[Row]:
         if not _FORMULA_ERRORS.isdisjoint(named.values()):
             name = next(name for name, cell in named.items() if cell in _FORMULA_ERRORS)
             problem = problem or f"{name} holds a formula's error, {named[name]}"
-        yield Row(number, named, problem)
+        yield Row(number, named, problem, [cell for at, cell in enumerate(cells) if cell and at not in read_places])

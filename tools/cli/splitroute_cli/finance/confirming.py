@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import groupby
 
-from splitroute_common.tables.money_rows import Json
+from splitroute_common.tables.money_rows import Json, plain_reference
 
 ROWS_A_REQUEST = 500
 
@@ -12,7 +12,7 @@ def in_requests(rows: list[Json]) -> Iterator[list[Json]]:
     """Rows with one reference stay together, so that the API sees whether they agree."""
 
     def reference(row: Json) -> str:
-        return "".join(filter(str.isalnum, row.get("reference", ""))).upper() or f" {row['row']}"
+        return plain_reference(row.get("reference", "")) or f" {row['row']}"
 
     batch: list[Json] = []
     for _, same in groupby(sorted(rows, key=reference), reference):
