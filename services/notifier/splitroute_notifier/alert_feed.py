@@ -6,6 +6,7 @@ from functools import partial
 from confluent_kafka import KafkaException, Message, TopicPartition
 
 from splitroute_common.clock import now_ms
+from splitroute_common.kafka.decoding import decode_when_known
 from splitroute_common.kafka.reader import Reader, open_reader
 from splitroute_common.logs import log
 from splitroute_common.settings import AgentSettings
@@ -41,19 +42,19 @@ class AlertFeed:
                     await asyncio.sleep(1)
                 elif messages := await reader.batch():
                     for message in messages:
-                        self._take(message)
+                        await self._take(message)
                     await self._commit(reader)
                 while await self._admins.push_next(now_ms()):
                     await self._commit(reader)
 
-    def _take(self, message: Message) -> None:
+    async def _take(self, message: Message) -> None:
         if error := message.error():
             log.warning("topic_not_read", topic=message.topic(), error=error.str())
             return
         partition, offset = (message.topic() or "", message.partition() or 0), message.offset() or 0
         self._read_to[partition] = offset + 1
         try:
-            alert = self._alerts.decode(message.value())
+            alert = await decode_when_known(self._alerts, message.value())
         except (UnreadableRecord, LaterRelease) as problem:
             # The other topic also holds stray webhooks, and the ledger reports damage there.
             if message.topic() == self._settings.name_of(topics.EVENT_ALERTS):

@@ -6,23 +6,16 @@ from typing import TypeVar
 
 from confluent_kafka import OFFSET_BEGINNING, KafkaError, TopicPartition
 
+from splitroute_common.kafka.decoding import decode_when_known
 from splitroute_common.kafka.reader import open_reader
 from splitroute_common.logs import log
 from splitroute_common.settings import KafkaSettings
 from splitroute_schemas.codec import Decoder, UnreadableRecord
 from splitroute_schemas.record import Record
-from splitroute_schemas.releases import LaterRelease, NotKnownYet
+from splitroute_schemas.releases import LaterRelease
 from splitroute_schemas.topics import Topic
 
 R = TypeVar("R", bound=Record)
-
-
-async def _decoded(decoder: Decoder[R], value: bytes | None) -> R:
-    while True:
-        try:
-            return decoder.decode(value)
-        except NotKnownYet:
-            await asyncio.sleep(1)
 
 
 async def follow(
@@ -36,7 +29,7 @@ async def follow(
             for message in await reader.batch():
                 if (error := message.error()) is None:
                     try:
-                        learn(await _decoded(decoder, message.value()))
+                        learn(await decode_when_known(decoder, message.value()))
                     except (UnreadableRecord, LaterRelease) as problem:
                         log.error("record_unreadable", topic=topic.name, offset=message.offset(), error=str(problem))
                 elif error.code() == KafkaError._PARTITION_EOF:
