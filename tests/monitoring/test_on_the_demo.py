@@ -38,7 +38,7 @@ NEW_INSTALLATION = ("SplitrouteReconciliationNeverRan",)
 _LABELS = {
     *("__name__", "instance", "job", "namespace", "service", "exported_service", "le"),
     *("account", "age", "flow", "kind", "lane", "name", "reading", "side"),
-    *("call", "channel", "code", "method", "outcome", "route", "status"),
+    *("call", "channel", "code", "method", "outcome", "room", "route", "status"),
 }
 
 
