@@ -43,20 +43,24 @@ class Room:
     def give_back(self, places: int, held_s: float) -> None:
         if held_s >= SLOW_S:
             self.limit = max(self.least, self.limit - places)
-        elif self.limit < self.most:
+        elif self.limit < self.most and places:
             self.limit += 1
         self.taken -= places
 
 
 class Stay:
-    """One request's places in a room. Making one raises `Full`, and otherwise it must be ended."""
+    """One request's places in a room. Making one raises `Full`, and otherwise it must be ended.
+
+    The first `free_places` that its body would take are not taken.
+    """
 
     __slots__ = ("_began_s", "_for_body", "_places", "_room")
 
-    def __init__(self, room: Room, places: int = 1) -> None:
+    def __init__(self, room: Room, places: int = 1, free_places: int = 0) -> None:
         if places:
             room.take(places)
-        self._room, self._places, self._for_body, self._began_s = room, places, 0, time.monotonic()
+        self._room, self._began_s = room, time.monotonic()
+        self._places, self._for_body = places - free_places, free_places
 
     def hold(self, body_bytes: int) -> None:
         """Takes places for a body that has grown to this size, or raises `Full`."""

@@ -48,3 +48,16 @@ def test_a_body_takes_places_as_it_grows_and_gives_all_back():
 
     stay.end()
     assert room.taken == 0
+
+
+def test_free_places_are_neither_taken_nor_given_back():
+    room = Room("test", 10, 2)
+    room.limit = 5
+    Stay(room, places=0, free_places=4).end()
+    assert (room.taken, room.limit) == (0, 5)
+
+    stay = Stay(room, places=0, free_places=4)
+    stay.hold(6 * PLACE_BYTES)
+    assert room.taken == 2
+    stay.end()
+    assert room.taken == 0

@@ -1,5 +1,6 @@
 """The console with no API behind it."""
 
+import asyncio
 import re
 
 import aiohttp
@@ -65,3 +66,34 @@ async def test_a_page_with_no_place_is_refused_and_the_sign_in_page_is_let_in(mo
 
             assert (page.status, page.headers["Retry-After"], "is busy" in await page.text()) == (503, "1", True)
             assert "The API is not answering" in await (await client.get("/console/sign-in")).text()
+
+
+@pytest.mark.parametrize("options", [{}, {"chunked": True}, {"compress": "deflate"}])
+async def test_a_strangers_form_must_be_small_however_it_is_sent(browser, options):
+    headers = {"Content-Type": "application/x-www-form-urlencoded"}
+    response = await browser.post("/console/sign-in", data=b"a" * 17_000, headers=headers, **options)
+
+    assert (response.status, "more than 16 KiB" in await response.text()) == (413, True)
+
+
+@pytest.mark.parametrize(("path", "claimed_bytes", "places"), [("sign-in", 100, 0), ("sign-out", 2**20, 1)])
+async def test_no_place_is_held_for_a_body_that_a_stranger_has_promised(monkeypatch, path, claimed_bytes, places):
+    waiting, let_go = asyncio.Event(), asyncio.Event()
+
+    async def stall(*_, **__):
+        waiting.set()
+        await let_go.wait()
+        raise site.Refused(401, "UNAUTHORIZED", "Sign in")
+
+    monkeypatch.setattr(site, "read_form", stall)
+    monkeypatch.setattr(site, "_signed_in", stall)
+    make_site(ConsoleSettings(), http=None).mount_on(app := web.Application())
+    async with TestServer(app) as server:
+        _, writer = await asyncio.open_connection(server.host, server.port)
+        writer.write(f"POST /console/{path} HTTP/1.1\r\nHost: a\r\nContent-Length: {claimed_bytes}\r\n\r\n".encode())
+        await waiting.wait()
+        taken = sum(room.taken for room in site.rooms_behind_webhooks(app))
+        let_go.set()
+        writer.close()
+
+    assert taken == places

@@ -8,7 +8,7 @@ from contextlib import suppress
 from aiohttp import hdrs, web
 
 from splitroute_common import tracing
-from splitroute_common.admission import Full, Room, Stay
+from splitroute_common.admission import PLACE_BYTES, Full, Room, Stay
 from splitroute_common.clock import now_ms
 from splitroute_common.kafka.admin import TopicWatch
 from splitroute_common.kafka.producer import NotStored, Producer
@@ -22,11 +22,13 @@ from splitroute_ingress.signature import Verifier
 BODY_BYTES_MAX = 512 * 1024
 SIGNED_PLACES = 5000
 UNCHECKED_PLACES = 2048
+UNCHECKED_FREE_BYTES = 64 * 1024
 # A webhook that takes this long has the other services of its process shed their load.
 PRESSED_AFTER_S = 1.0
 # Razorpay waits five seconds.
 ANSWER_WITHIN_S = 4.0
 
+_FREE_PLACES = UNCHECKED_FREE_BYTES // PLACE_BYTES
 _RETRY_AFTER_S = 5
 _SIGNATURE = "X-Razorpay-Signature"
 _EVENT_ID = "X-Razorpay-Event-Id"
@@ -69,7 +71,7 @@ class Receiver:
         await self._secrets_known.wait()  # until then a new secret would be refused, and a retired one accepted
         try:
             # A body of the usual size needs no place here, and so is always read.
-            body = await _read_within_limit(request, Stay(self._unchecked, places=0))
+            body = await _read_within_limit(request, Stay(self._unchecked, places=0, free_places=_FREE_PLACES))
         except (ConnectionError, web.RequestPayloadError):
             return self._refuse_unsigned(request, "The body did not arrive whole")
         if body is None:

@@ -175,7 +175,7 @@ async def test_unchecked_bodies_cannot_keep_out_a_webhook_of_the_usual_size(star
     monkeypatch.setattr(receiver, "UNCHECKED_PLACES", 0)
     client = await start()
 
-    refused = await post(client, b" " * PLACE_BYTES, headers={})
+    refused = await post(client, b" " * (64 * 1024 + PLACE_BYTES), headers={})
 
     assert (refused.status, refused.headers["Retry-After"]) == (503, "5")
-    assert (await post(client, CAPTURE)).status == 200
+    assert (await post(client, CAPTURE.ljust(64 * 1024))).status == 200

@@ -1,6 +1,7 @@
 """Routing, and the checks that every request passes. The API enforces each permission again."""
 
 from collections.abc import Awaitable, Callable
+from contextlib import ExitStack
 from typing import NamedTuple
 
 import aiohttp
@@ -8,14 +9,14 @@ import jinja2
 from aiohttp import web
 from prometheus_client import Histogram
 
-from splitroute_common.admission import PLACE_BYTES, Full, Room, Stay, rooms_behind_webhooks
+from splitroute_common.admission import Full, Room, Stay, rooms_behind_webhooks
 from splitroute_common.logs import log
 from splitroute_console.settings import ConsoleSettings
 from splitroute_console.shown import words
 from splitroute_console.web import cookies
 from splitroute_console.web.api import Refused
 from splitroute_console.web.assets import Assets
-from splitroute_console.web.form_reading import read_form
+from splitroute_console.web.form_reading import FORM_BYTES_MAX, read_form
 from splitroute_console.web.visit import ROOT, Visit, url
 
 Handler = Callable[[Visit], Awaitable[web.StreamResponse]]
@@ -24,7 +25,6 @@ ANYONE = ""
 # The most places and the least. Strangers have their own, so that they cannot keep out those who are signed in.
 PLACES = {"pages": (1024, 64), "sign-in pages": (256, 64)}
 
-_FORM_BYTES_MAX = 2**20
 _BUSY = "The console is busy, and nothing was changed. Try again in a moment."
 _SECONDS = Histogram("splitroute_console_seconds", "Time to answer a request, the API's included", ["method", "route"])
 _HEADERS = {
@@ -99,23 +99,24 @@ class Site:
         room = self._rooms["sign-in pages" if route.permission == ANYONE else "pages"]
 
         async def admitted(request: web.Request) -> web.StreamResponse:
-            form_bytes = min(request.content_length or _FORM_BYTES_MAX, _FORM_BYTES_MAX) if request.body_exists else 0
-            try:
-                stay = Stay(room, 1 + form_bytes // PLACE_BYTES)
-            except Full:
-                return web.Response(status=503, text=_BUSY)
-            try:
-                return await self._answer(route, request)
-            finally:
-                seconds.observe(stay.end())
+            with ExitStack() as leaving:
+
+                def enter() -> Stay:
+                    stay = Stay(room)
+                    leaving.callback(lambda: seconds.observe(stay.end()))
+                    return stay
+
+                return await self._answer(route, request, enter)
 
         self.app.router.add_route(method, path, admitted)
 
-    async def _answer(self, route: Route, request: web.Request) -> web.StreamResponse:
+    async def _answer(self, route: Route, request: web.Request, enter: Callable[[], Stay]) -> web.StreamResponse:
         visit = Visit(request, self._settings, self._http, self.templates)
         try:
-            await _admit(visit, route.permission)
+            await _admit(visit, route.permission, enter)
             return await _handle(visit, route)
+        except Full:
+            return web.Response(status=503, text=_BUSY)
         except Refused as refusal:
             if refusal.status == 401 and route.permission != ANYONE:
                 return _to_sign_in(visit)
@@ -127,15 +128,26 @@ class Site:
         return visit.page("error.html", failure.status, failure=failure)
 
 
-async def _admit(visit: Visit, permission: str) -> None:
-    if permission != ANYONE:
-        visit.user = await _signed_in(visit)
+async def _admit(visit: Visit, permission: str, enter: Callable[[], Stay]) -> None:
+    """No place is held for a body that a stranger has only promised."""
+    if permission == ANYONE:
+        await _take_form(visit)
+        enter()
+        return
+    stay = enter()
+    visit.user = await _signed_in(visit)
+    if visit.request.body_exists:
+        stay.hold(min(visit.request.content_length or FORM_BYTES_MAX, FORM_BYTES_MAX))
+    await _take_form(visit)
+    if not visit.can(permission):
+        raise Refused(403, "FORBIDDEN", f"Your role lacks the permission {permission}. An admin can change your role")
+
+
+async def _take_form(visit: Visit) -> None:
     if visit.request.method not in ("GET", "HEAD"):
-        visit.form, visit.files = await read_form(visit.request, takes_files=visit.user is not None)
+        visit.form, visit.files = await read_form(visit.request, is_signed_in=visit.user is not None)
         if not cookies.same(visit.form.pop("csrf", ""), visit.csrf):
             raise Refused(403, "CSRF", "The form is out of date, or came from another site. Nothing was changed")
-    if permission != ANYONE and not visit.can(permission):
-        raise Refused(403, "FORBIDDEN", f"Your role lacks the permission {permission}. An admin can change your role")
 
 
 async def _signed_in(visit: Visit) -> dict[str, object]:

@@ -19,6 +19,11 @@ def unauthorized() -> Refusal:
     return Refusal(401, "UNAUTHORIZED", "Send a valid key or token in the header `Authorization: Bearer <token>`")
 
 
+def claims_staff(authorization: str) -> bool:
+    """Whether `identify` may wait for the database. It does so for no other bearer."""
+    return authorization.partition(" ")[2].lstrip().startswith(STAFF_TOKEN_PREFIX)
+
+
 class Callers:
     """Keys are found by digest, so the time that a look-up takes says nothing about any key."""
 

@@ -12,7 +12,7 @@ from splitroute_api.access.rules import NOBODY
 from splitroute_api.bodies.decoding import BODY_BYTES_MAX, decode, too_large
 from splitroute_api.bodies.fields import identifier
 from splitroute_api.refusal import Refusal
-from splitroute_common.admission import Stay
+from splitroute_common.admission import PLACE_BYTES, Room, Stay
 from splitroute_schemas.events import PayeeKind, payee_key
 
 T = TypeVar("T")
@@ -64,3 +64,27 @@ class Call:
             raise too_large(bytes_max)
         self.stay.hold(len(raw))
         return raw
+
+
+class PublicCall(Call):
+    """Anyone can make one, so it takes its places only once its body has come. A stalled body then keeps nobody out."""
+
+    __slots__ = ("_raw",)
+
+    def __init__(self, request: web.Request, room: Room, raw: bytes) -> None:
+        super().__init__(request, Stay(room, 1 + len(raw) // PLACE_BYTES))
+        self._raw = raw
+
+    @classmethod
+    async def admitted(cls, request: web.Request, room: Room) -> "PublicCall":
+        arriving = Call(request, Stay(room, places=0, free_places=BODY_BYTES_MAX // PLACE_BYTES))
+        try:
+            raw = await arriving.raw_body()
+        finally:
+            arriving.stay.end()
+        return cls(request, room, raw)
+
+    async def raw_body(self, bytes_max: int = BODY_BYTES_MAX) -> bytes:
+        if len(self._raw) > bytes_max:
+            raise too_large(bytes_max)
+        return self._raw

@@ -18,6 +18,7 @@ def overloaded() -> Refusal:
 class Rooms:
     def __init__(self, app: web.Application) -> None:
         self._rooms = {name: Room(name, *places) for name, places in PLACES.items()}
+        self.staff = self._rooms["staff"]
         rooms_behind_webhooks(app).extend(self._rooms.values())
         for name, room in self._rooms.items():
             metrics.PLACES_TAKEN.labels(name).set_function(lambda room=room: room.taken)  # type: ignore[misc]
@@ -26,5 +27,5 @@ class Rooms:
         if access.public:
             return self._rooms["sign-in"]
         if not (access.scope or access.people):
-            return self._rooms["staff"]
+            return self.staff
         return self._rooms["queries" if method == "GET" else "commands"]

@@ -10,14 +10,15 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 
 from splitroute_api import metrics
-from splitroute_api.access.callers import Callers
+from splitroute_api.access.callers import Callers, claims_staff
 from splitroute_api.access.rules import Access, Principal
 from splitroute_api.http import cors
 from splitroute_api.http.answers import refused, success
-from splitroute_api.http.call import Call
+from splitroute_api.http.call import Call, PublicCall
 from splitroute_api.http.rooms import Rooms, overloaded
 from splitroute_api.queries import DATABASE_FAILURES
 from splitroute_api.refusal import Refusal
+from splitroute_api.staff.tokens import STAFF_TOKEN_PREFIX
 from splitroute_common import tracing
 from splitroute_common.admission import Full, Stay
 from splitroute_common.logs import about, log
@@ -64,16 +65,22 @@ class Router:
     def _handler(self, method: str, template: str, route: Route, access: Access) -> Handler:
         observe_seconds = metrics.REQUEST_SECONDS.labels(method, template).observe
         count_success = metrics.REQUESTS.labels(method, template, 200).inc
-        room = self._rooms.of(method, access)
+        room, staff_room = self._rooms.of(method, access), self._rooms.staff
 
         async def handle(request: web.Request) -> web.StreamResponse:
+            authorization, outcome = request.headers.get("Authorization", ""), "done"
             try:
-                call, outcome = Call(request, Stay(room)), "done"
-            except Full as error:
+                if access.public:
+                    call: Call = await PublicCall.admitted(request, room)
+                elif STAFF_TOKEN_PREFIX in authorization and claims_staff(authorization):  # the quick test first
+                    call = Call(request, Stay(staff_room))
+                else:
+                    call = Call(request, Stay(room))
+            except (Full, Refusal) as error:
                 return _refuse(request, _report(error, method, template, ""))
             try:
                 if not access.public:
-                    call.principal = await self._callers.identify(request.headers.get("Authorization", ""))
+                    call.principal = await self._callers.identify(authorization)
                     if not access.admits(call.principal):
                         raise _forbidden(access, call.principal)
                 answer = await route(call)
