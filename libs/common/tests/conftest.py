@@ -167,10 +167,10 @@ def until():
 
 @pytest.fixture
 def clock(monkeypatch):
-    """Gives a module a monotonic clock that only the test moves."""
+    """Gives a module clocks that only the test moves."""
 
     def clock(module):
-        fake = SimpleNamespace(now=100.0, monotonic=lambda: fake.now)
+        fake = SimpleNamespace(now=100.0, monotonic=lambda: fake.now, time=lambda: fake.now + 1000)
         monkeypatch.setattr(module, "time", fake)
         return fake
 

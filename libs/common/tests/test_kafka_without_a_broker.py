@@ -6,6 +6,7 @@ import socket
 import pytest
 
 from splitroute_common.kafka import pacer
+from splitroute_common.kafka.paces import Pace
 from splitroute_common.kafka.producer import NotStored, Outgoing, Producer
 from splitroute_common.settings import KafkaSettings
 from splitroute_schemas import topics
@@ -20,7 +21,7 @@ def no_broker():
 
 def test_only_a_busy_stream_waits_and_never_beyond_the_limit(clock):
     time = clock(pacer)
-    paced = pacer.Pacer(0.05)
+    paced = pacer.Pacer(Pace(0.05))
     paced.passed(1)
     assert paced.wait_s() == 0
     paced.passed(100_000)
@@ -29,6 +30,26 @@ def test_only_a_busy_stream_waits_and_never_beyond_the_limit(clock):
     time.now += 60
     paced.passed(1)
     assert paced.wait_s() == 0
+
+
+@pytest.mark.parametrize(
+    ("sent_at_s", "records", "after_s", "leaves_at_s"),
+    [
+        (0.01, 1000, 0, 0.125),
+        (0.11, 1000, 0, 0.125),
+        (0.124, 1000, 0, 0.25),
+        (0.05, 1000, 0.02, 0.145),
+        (0.01, 40, 0, 0.0625),
+        (0.07, 40, 0, 0.125),
+    ],
+    ids=["early", "late", "woken a little early", "following", "less busy", "less busy, and meeting the rest"],
+)
+def test_busy_streams_leave_on_the_same_beats_of_the_clock(clock, sent_at_s, records, after_s, leaves_at_s):
+    time = clock(pacer)
+    paced = pacer.Pacer(Pace(0.125, 100, after_s))
+    time.now += sent_at_s
+    paced.passed(records)
+    assert sent_at_s + paced.wait_s() == pytest.approx(leaves_at_s)
 
 
 async def test_a_record_times_out_without_stopping_the_process(host, no_broker):

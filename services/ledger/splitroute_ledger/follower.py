@@ -6,6 +6,7 @@ from collections.abc import Mapping
 
 from splitroute_common.clock import now_ms
 from splitroute_common.database import DatabaseUnavailable
+from splitroute_common.kafka import paces
 from splitroute_common.kafka.pacer import Pacer
 from splitroute_common.logs import log
 from splitroute_ledger import metrics
@@ -15,8 +16,6 @@ from splitroute_ledger.postgres import Postgres
 from splitroute_ledger.store import Store
 from splitroute_schemas.releases import LaterRelease
 
-# At full load. A transaction costs as much as some five orders do, however little it holds.
-_GATHER_S_MAX = 0.2
 _CHECK_IN_EVERY_S = 5
 _ASK_AGAIN_AFTER_S = 3
 _STALLED_AFTER_S = 300
@@ -27,7 +26,7 @@ class Follower:
         self._feed = feed
         self._postgres = postgres
         self._store = store
-        self._pacer = Pacer(_GATHER_S_MAX)
+        self._pacer = Pacer(paces.BOOKS)
         self._positions: dict[Partition, int] = {}
         self._turn_began_at: float | None = None
         self._checked_in_at = time.monotonic()

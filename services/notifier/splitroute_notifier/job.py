@@ -6,6 +6,7 @@ from splitroute_common.clock import now_ms
 from splitroute_common.durable.job import Input, Job, Step
 from splitroute_common.durable.shard import Shard
 from splitroute_common.host import Host
+from splitroute_common.kafka import paces
 from splitroute_common.signed import NotDelivered, SignedEndpoint
 from splitroute_notifier import outbox, rules
 from splitroute_notifier.admins import forwarded
@@ -28,7 +29,7 @@ class Notifier(Job):
     service = "notifier"
     source = topics.PAYMENT_EVENTS
     changelog = topics.NOTIFIER_STATE
-    gather_s_max = 0.25
+    pace = paces.NOTICES
 
     def __init__(
         self,

@@ -11,6 +11,7 @@ from splitroute_api import metrics
 from splitroute_api.refusal import Refusal
 from splitroute_common.clock import now_ms
 from splitroute_common.host import Host
+from splitroute_common.kafka import paces
 from splitroute_common.kafka.admin import TopicWatch
 from splitroute_common.kafka.producer import Outgoing, Producer
 from splitroute_common.kafka.reader import Reader, open_reader
@@ -32,7 +33,7 @@ _NO_ANSWER = "No answer came in time. The command may or may not have been appli
 
 class Engine:
     def __init__(self, host: Host, settings: KafkaSettings, watch: TopicWatch) -> None:
-        self._producer = Producer(host, settings, timeout_s=3)
+        self._producer = Producer(host, settings, pace=paces.COMMANDS, timeout_s=3)
         self._partition = random.randrange(settings.partitions)
         self._replica = secrets.token_hex(8)
         self._request_numbers = itertools.count()

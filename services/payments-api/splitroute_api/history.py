@@ -5,6 +5,7 @@ from itertools import islice
 from splitroute_api import queries
 from splitroute_common.database import Database
 from splitroute_common.host import Host
+from splitroute_common.kafka import paces
 from splitroute_common.logs import log
 from splitroute_common.shared_reads import SharedReads
 
@@ -20,7 +21,7 @@ def with_timeline(order_json: bytes, timeline_json: bytes, settlements_json: byt
 class History:
     def __init__(self, host: Host, database: Database) -> None:
         self._database = database
-        self._reads = SharedReads(host, self._read)
+        self._reads = SharedReads(host, self._read, paces.QUERIES)
 
     async def order(self, order_id: str) -> bytes | None:
         """The order as JSON, or None if PostgreSQL does not have it or is away."""

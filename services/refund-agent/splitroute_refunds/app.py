@@ -7,6 +7,7 @@ from pydantic import AnyHttpUrl
 
 from splitroute_common.host import Host
 from splitroute_common.http import http_session
+from splitroute_common.kafka import paces
 from splitroute_common.kafka.producer import Outgoing, Producer
 from splitroute_common.live_settings import LiveSettings
 from splitroute_common.razorpay import client
@@ -56,6 +57,6 @@ async def service(host: Host) -> AsyncIterator[None]:
             live=LiveSettings(host, settings),
         )
         # Each batch costs a claim and a commit, and a refund that takes days to arrive can wait this long.
-        caller.gather_s_max, caller.busy_records_per_s = 0.3, 20
+        caller.pace = paces.REFUNDS
         async with caller.running():
             yield

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from splitroute_common.durable.job import Input
+from splitroute_common.kafka import paces
 from splitroute_common.kafka.pacer import Pacer
 from splitroute_common.kafka.producer import Outgoing
 from splitroute_engine.turn import Answer, Output
@@ -18,7 +19,6 @@ from splitroute_schemas.refusals import RESTAURANT_NEEDED
 
 ENTRIES_PER_RECORD_MAX = 500
 _TEXT_CHARACTERS_MAX = 255
-_GATHER_S_MAX = 2.0
 _GATHERED_ENTRIES_MAX = 5000
 _QUESTIONS = (Describe, DescribeBalance)
 _NOTED = (Command, CallResult, GatewayNews, TimerFired)
@@ -74,7 +74,7 @@ class Notes:
     def __init__(self, partition: int) -> None:
         self._partition = partition
         self._entries: list[Activity] = []
-        self._pacer = Pacer(_GATHER_S_MAX)
+        self._pacer = Pacer(paces.NOTES)
 
     def add(self, entries: Sequence[Activity]) -> None:
         self._entries += entries

@@ -14,6 +14,7 @@ from splitroute_common.durable.agent import DurableAgent
 from splitroute_common.durable.job import Input, Job, Step
 from splitroute_common.durable.shard import Shard
 from splitroute_common.host import Host
+from splitroute_common.kafka import paces
 from splitroute_common.kafka.producer import Outgoing, Producer
 from splitroute_common.live_settings import LiveSettings
 from splitroute_common.logs import about, log
@@ -44,6 +45,7 @@ class Engine(Job):
     source = topics.INBOX
     changelog = topics.ENGINE_STATE
     parks = True
+    pace = paces.DECISIONS
 
     def __init__(self, producer: Producer, live: LiveSettings) -> None:
         self._live = live
@@ -128,6 +130,6 @@ def _result(order_id: str, answer: Answer) -> CommandResult:
 @asynccontextmanager
 async def service(host: Host) -> AsyncIterator[None]:
     settings = load(AgentSettings)
-    producer = Producer(host, settings, gather_s_max=0)  # its input is already gathered
+    producer = Producer(host, settings, pace=paces.AT_ONCE)  # its input is already gathered
     async with DurableAgent(host, settings, Engine(producer, LiveSettings(host, settings)), producer).running():
         yield

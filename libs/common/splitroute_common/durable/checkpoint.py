@@ -11,6 +11,7 @@ from prometheus_client import Histogram
 from splitroute_common.clock import now_ms
 from splitroute_common.durable.entry import Change
 from splitroute_common.durable.shard import Shard
+from splitroute_common.kafka import paces
 from splitroute_common.kafka.pacer import Pacer
 from splitroute_common.kafka.producer import Outgoing, Producer
 from splitroute_schemas.topics import Topic
@@ -18,7 +19,6 @@ from splitroute_schemas.topics import Topic
 VERSION_HEADER = "version"
 
 _EVERY_S = 1.0
-_GATHER_S_MAX = 0.2
 _SECONDS = Histogram("splitroute_checkpoint_seconds", "Time to make a checkpoint durable")
 
 
@@ -39,7 +39,7 @@ class Checkpoints:
         self._one_at_a_time = asyncio.Lock()
         self._wanted = asyncio.Event()
         self._waiters: list[tuple[Shard, asyncio.Future[bool]]] = []
-        self._pacer = Pacer(_GATHER_S_MAX, busy_records_per_s=100)
+        self._pacer = Pacer(paces.CLAIMS)
 
     async def run(self) -> None:
         while True:

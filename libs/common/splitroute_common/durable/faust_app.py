@@ -237,7 +237,7 @@ def build_app(settings: AgentSettings, job: Job, guard: Guard) -> App:
         stream_wait_empty=False,
         loop=asyncio.get_running_loop(),
     )
-    app.guard, app.pacer = guard, Pacer(job.gather_s_max, job.busy_records_per_s)
+    app.guard, app.pacer = guard, Pacer(job.pace)
     changelog = app.topic(settings.name_of(job.changelog), acks=False, allow_empty=True, maxsize=131_072)
     app.Table("state", changelog_topic=changelog)
     # It would warn of each changelog that waits for its turn. The watchdog tells when recovery has stalled.

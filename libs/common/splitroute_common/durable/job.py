@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from splitroute_common.kafka.pacer import GATHER_S_MAX
+from splitroute_common.kafka.paces import Pace
 from splitroute_common.kafka.producer import RECORD_BYTES_MAX, Outgoing
 from splitroute_schemas.topics import Topic
 
@@ -50,8 +50,7 @@ class Job:
     # Whether a key's later inputs wait behind one that failed. If not, that one is reported and left in its topic.
     parks: bool = False
     # How long input may gather between fetches, and the rate at which it gathers for that long.
-    gather_s_max: float = GATHER_S_MAX
-    busy_records_per_s: float = 400
+    pace: Pace = Pace()
 
     def apply(self, shard: "Shard", state: bytes, record: Input) -> Step:
         """Called once for each input, in order, and again after a crash."""

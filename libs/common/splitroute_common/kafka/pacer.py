@@ -3,18 +3,17 @@
 import math
 import time
 
-# What a hop on an order's path may wait at full load.
-GATHER_S_MAX = 0.08
+from splitroute_common.kafka.paces import Pace
 
 _MEMORY_S = 0.5
+_BEAT_S_MIN = 0.002
 
 
 class Pacer:
     """Kafka and its clients cost about as much for a batch as for one record, so a busy stream should wait."""
 
-    def __init__(self, gather_s_max: float = GATHER_S_MAX, busy_records_per_s: float = 400) -> None:
-        self._busy_records_per_s = busy_records_per_s
-        self._gather_s_max = gather_s_max
+    def __init__(self, pace: Pace) -> None:
+        self._pace = pace
         self._recent_records = 0.0
         self._last_batch_at = time.monotonic()
 
@@ -24,7 +23,15 @@ class Pacer:
         self._last_batch_at = now
 
     def wait_s(self) -> float:
-        """How much longer the next batch should gather."""
-        load = min(1.0, self._recent_records / _MEMORY_S / self._busy_records_per_s)
-        wait = self._last_batch_at + self._gather_s_max * load * load - time.monotonic()
-        return wait if wait >= 0.001 else 0.0
+        """How much longer the next batch should gather: until the first beat after the last batch."""
+        beat_s_max, busy_records_per_s, after_s = self._pace
+        busyness = min(1.0, self._recent_records / _MEMORY_S / busy_records_per_s) ** 2
+        if beat_s_max * busyness < _BEAT_S_MIN:
+            return 0.0
+        # Each beat is half of the next longer one, so streams under different loads still meet.
+        beat_s = beat_s_max * 2.0 ** math.floor(math.log2(busyness))
+        since_s = time.monotonic() - self._last_batch_at
+        # The loop's timers can end a millisecond early, and such a batch has had its beat.
+        into_beat_s = (time.time() - since_s - after_s + _BEAT_S_MIN) % beat_s - _BEAT_S_MIN
+        wait_s = beat_s - into_beat_s - since_s
+        return wait_s if wait_s >= 0.001 else 0.0

@@ -8,8 +8,9 @@ import confluent_kafka
 
 from splitroute_common import tracing
 from splitroute_common.host import Host
+from splitroute_common.kafka import paces
 from splitroute_common.kafka.config import client_config
-from splitroute_common.kafka.pacer import GATHER_S_MAX, Pacer
+from splitroute_common.kafka.pacer import Pacer
 from splitroute_common.settings import KafkaSettings
 from splitroute_schemas import topics
 from splitroute_schemas.codec import in_confluent_framing
@@ -64,7 +65,7 @@ class Producer:
     """
 
     def __init__(
-        self, host: Host, settings: KafkaSettings, *, gather_s_max: float = GATHER_S_MAX, timeout_s: float | None = None
+        self, host: Host, settings: KafkaSettings, *, pace: paces.Pace = paces.NEWS, timeout_s: float | None = None
     ) -> None:
         self._client = confluent_kafka.Producer(
             client_config(settings)
@@ -82,7 +83,7 @@ class Producer:
         self._names = {topic: settings.name_of(topic) for topic in topics.ALL}
         self._timeout_s = timeout_s
         self._uses_registry = settings.schema_registry_url is not None
-        self._pacer = Pacer(gather_s_max)
+        self._pacer = Pacer(pace)
         self._gathering = _Batch()
         self._sending: _Batch | None = None
         self._has_records = asyncio.Event()

@@ -17,6 +17,7 @@ from splitroute_common.durable.agent import DurableAgent
 from splitroute_common.durable.job import Input, Job, Step
 from splitroute_common.durable.shard import Shard
 from splitroute_common.host import Host
+from splitroute_common.kafka import paces
 from splitroute_common.kafka.producer import Outgoing, Producer
 from splitroute_common.live_settings import LiveSettings
 from splitroute_common.logs import about, log
@@ -103,6 +104,8 @@ async def attempt(handler: Handler, key: str, call: Call) -> tuple[CallResult, R
 class Caller(Job):
     """Its only state is its claims. Its position is the oldest call whose result has not been sent."""
 
+    pace = paces.CALLS
+
     def __init__(
         self,
         host: Host,
@@ -127,10 +130,10 @@ class Caller(Job):
         self._calling = 0
         self._finishing = False
         _PAUSED.labels(self.service).set_function(lambda: self._lane.paused)
-        for call_type in handlers:  # `increase` would miss a series' first count
-            _SECONDS.labels(call_type.__name__)
-            for outcome in (*get_args(Outcome), "paused"):
-                _CALLS.labels(call_type.__name__, outcome)
+        # All are made now, since `increase` would miss a series' first count.
+        self._seconds = {kind: _SECONDS.labels(kind.__name__) for kind in handlers}
+        outcomes = (*get_args(Outcome), "paused")
+        self._counts = {(kind, each): _CALLS.labels(kind.__name__, each) for kind in handlers for each in outcomes}
 
     def running(self) -> AbstractAsyncContextManager[None]:
         return self._agent.running()
@@ -173,7 +176,7 @@ class Caller(Job):
         self._producer.send(Outgoing(topics.INBOX, key.encode(), encode(result)))
         outcome = "paused" if result.paused else result.outcome
         failed = outcome not in ("done", "paused")
-        _CALLS.labels(type(call).__name__, outcome).inc()
+        self._counts[type(call), outcome].inc()
         if tracing.on:
             tracing.note({"splitroute.outcome": outcome}, failed=failed)
         if failed:
@@ -201,7 +204,7 @@ class Caller(Job):
                 return held_back
             began = time.monotonic()
             result, failure = await attempt(handler, key, call)
-            _SECONDS.labels(type(call).__name__).observe(time.monotonic() - began)
+            self._seconds[type(call)].observe(time.monotonic() - began)
             was_out = self._lane.paused
             self._lane.report(failure)
             if was_out and not self._lane.paused:

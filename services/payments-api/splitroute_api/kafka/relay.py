@@ -9,6 +9,7 @@ from splitroute_api.kafka.translator import Translator, refused
 from splitroute_api.refusal import Refusal
 from splitroute_common import tracing
 from splitroute_common.host import Host
+from splitroute_common.kafka import paces
 from splitroute_common.kafka.admin import TopicWatch
 from splitroute_common.kafka.pacer import Pacer
 from splitroute_common.kafka.producer import Producer
@@ -27,8 +28,8 @@ class Relay:
     def __init__(self, host: Host, settings: KafkaSettings, new_translator: Callable[[], Translator]) -> None:
         self._settings = settings
         self._new_translator = new_translator
-        self._producer = Producer(host, settings, gather_s_max=0)  # its input is already gathered
-        self._pacer = Pacer()
+        self._producer = Producer(host, settings, pace=paces.AT_ONCE)  # its input is already gathered
+        self._pacer = Pacer(paces.COMMANDS)
 
     async def run(self, watch: TopicWatch, *caught_up: asyncio.Event) -> None:
         await watch.topic_ids()  # with a wrong partition count, nothing may be sent
