@@ -7,13 +7,14 @@ from typing import BinaryIO
 
 import msgspec
 import structlog
-from structlog.typing import FilteringBoundLogger
+from structlog.typing import EventDict, FilteringBoundLogger
 
 from splitroute_schemas.events import key_field
 
 log: FilteringBoundLogger = structlog.get_logger()
 
 _REPEAT_QUIET_S = 10
+_to_json = msgspec.json.Encoder(enc_hook=str).encode
 
 
 def about(key: str) -> dict[str, str]:
@@ -22,12 +23,17 @@ def about(key: str) -> dict[str, str]:
 
 
 def configure(service: str, level: str, file: BinaryIO | None = None) -> None:
+    """A call with `each`, a list of fields, writes a line for each of them, at far less cost than a call for each."""
+
+    def render(_logger: object, _method: str, fields: EventDict) -> bytes:
+        return b"\n".join([_to_json({"service": service, **own, **fields}) for own in fields.pop("each", ({},))])
+
     structlog.configure(
         processors=[
             structlog.processors.add_log_level,
             structlog.processors.TimeStamper(fmt="iso", key="at"),
             structlog.processors.format_exc_info,
-            lambda _logger, _method, fields: msgspec.json.encode({"service": service, **fields}, enc_hook=str),
+            render,
         ],
         wrapper_class=structlog.make_filtering_bound_logger(level),
         logger_factory=structlog.BytesLoggerFactory(file or sys.stderr.buffer),

@@ -1,9 +1,9 @@
 """The Faust agent around `decide`: decode, decide, encode."""
 
 import collections
-import logging
 from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
+from typing import Any
 from weakref import WeakKeyDictionary
 
 from prometheus_client import Counter, Histogram
@@ -52,8 +52,7 @@ class Engine(Job):
         self._producer = producer
         self._inputs = Decoder(*INPUT_TYPES, Preview)
         self._activity: list[Activity] = []
-        self._event_names: list[str] = []
-        self._logs_decisions = log.is_enabled_for(logging.DEBUG)
+        self._decided: list[dict[str, Any]] = []
         self._notes = WeakKeyDictionary[Shard, activity.Notes]()
         self._postmarks = WeakKeyDictionary[Shard, Postmark]()
 
@@ -72,9 +71,10 @@ class Engine(Job):
             elif isinstance(output, Message):
                 self._postmarks.setdefault(shard, Postmark(shard.partition)).stamp(output, shard.next_offset)
             outgoing.append(_addressed(record.key, output))
-        self._event_names += names
-        if self._logs_decisions:
-            log.debug("decided", input=type(given).__name__, events=names, offset=record.offset, **about(key))
+        if names:
+            self._decided.append(
+                {"input": type(given).__name__, "events": names, "offset": record.offset, **about(key)}
+            )
         if isinstance(given, GatewayNews):
             _WEBHOOK_SECONDS.observe(max(0, now_ms() - record.timestamp_ms) / 1000)
         if tracing.on:
@@ -85,9 +85,9 @@ class Engine(Job):
         self._activity.append(activity.resumed(record, still_parked=still_parked))
 
     def gathered(self, shard: Shard, *, saving: bool) -> Iterable[Outgoing]:
-        for name, count in collections.Counter(self._event_names).items():
-            _EVENTS.labels(name).inc(count)
-        self._event_names.clear()
+        if self._decided:
+            _report(self._decided)
+            self._decided = []
         notes = self._notes.setdefault(shard, activity.Notes(shard.partition))
         notes.add(self._activity)
         self._activity.clear()
@@ -97,6 +97,12 @@ class Engine(Job):
         if self._live.caught_up.is_set():  # otherwise it rings again
             timer = TimerFired(at_ms=now_ms, gate=self._live.gate)
             self._producer.send(Outgoing(topics.INBOX, key, encode(timer), shard.partition))
+
+
+def _report(decided: list[dict[str, Any]]) -> None:
+    log.info("decided", each=decided)
+    for name, count in collections.Counter(name for line in decided for name in line["events"]).items():
+        _EVENTS.labels(name).inc(count)
 
 
 def _addressed(key: bytes, output: Output) -> Outgoing:
