@@ -2,6 +2,8 @@
 
 import json
 
+import json
+
 import pytest
 
 from rules.marketplace import CREATE_ORDER, DRIVER, REFUND, RESTAURANT, REVERSE, refused
@@ -299,6 +301,28 @@ def test_a_payment_repaid_partly_to_the_wallet_and_partly_by_hand_is_booked_once
     books = order.play("mark_refunded").books()
 
     assert (books["cash_wallet"], books["manual_refunds"], books.get("customer_funds")) == (-25_000, -15_000, None)
+
+
+@pytest.mark.parametrize(
+    ("refund", "alert", "status"),
+    [({}, "payment_already_refunded", "unpaid"), ({"amount": 5000}, "refund_made_outside", "paid_held")],
+    ids=["whole", "partial"],
+)
+def test_a_dashboard_refund_whose_news_overtakes_the_capture_is_flagged(marketplace, refund, alert, status):
+    order = marketplace.play("check_out")
+    with marketplace.webhooks_held_back() as of_capture:
+        order.pay()
+    with marketplace.webhooks_held_back() as of_refund:
+        order.in_dashboard("refund", **refund)
+    created = next(webhook for webhook in of_refund if b'"refund.created"' in webhook[0])
+    payload = json.loads(created[0])["payload"]
+    unsure_payment = payload["payment"]["entity"] | {"captured": None, "status": None}
+
+    marketplace.webhook("refund.created", refund=payload["refund"]["entity"], payment=unsure_payment)
+    assert order.count("refund_created") == 1
+    marketplace.deliver(of_capture)
+
+    assert (alert in order.alerts(), order.status[1]) == (True, status)
 
 
 def test_a_refund_made_in_the_dashboard_is_flagged_and_is_the_platforms_cost(marketplace):

@@ -5,6 +5,7 @@ from functools import partial
 
 from splitroute_engine.order import checkout, tips
 from splitroute_engine.order.postings import OrderTurn
+from splitroute_engine.order.refund import report_outside
 from splitroute_engine.order.source import Source
 from splitroute_engine.order.state import Checkout, Order, Payment
 from splitroute_engine.turn import Refusal, Work
@@ -114,7 +115,9 @@ def _report_stuck(turn: OrderTurn, payment: Payment, advice: str) -> None:
 def _captured(turn: OrderTurn, payment: Payment, paid_through: Checkout, fact: PaymentFact, learnt_from: str) -> None:
     order = turn.state
     payment.status, payment.amount_paise, payment.fee_paise = "captured", fact.amount_paise, fact.fee_paise
-    amount = fact.amount_paise
+    # A refund's news can overtake that of its payment's capture.
+    amount, refunds = fact.amount_paise, [r for r in order.refunds if r.payment_id == fact.id and r.is_accepted]
+    is_refunded = fact.status == "refunded" or sum(refund.amount_paise for refund in refunds) >= amount
     if fact.currency != "INR" or amount != paid_through.amount_paise:
         _spend(turn, paid_through)
         message = f"{amount} {fact.currency} was captured instead of {paid_through.amount_paise} INR, and goes back"
@@ -122,8 +125,9 @@ def _captured(turn: OrderTurn, payment: Payment, paid_through: Checkout, fact: P
     elif order.paid_ms or paid_through.status != "open":
         if not tips.takes(turn, payment, fact):
             turn.emit("duplicate_capture", amount, fact.id)
-    elif fact.status == "refunded" and not order.is_canceled:
+    elif is_refunded and not order.is_canceled:
         _spend(turn, paid_through)
+        refunds = []  # this alert is enough
         turn.alert("payment_already_refunded", "the payment was refunded before we heard of it", amount, fact.id)
     elif order.is_canceled:
         order.payment_id, order.paid_ms = fact.id, turn.now_ms
@@ -133,6 +137,8 @@ def _captured(turn: OrderTurn, payment: Payment, paid_through: Checkout, fact: P
         order.wallet_debited = order.terms.amounts.wallet > 0
         order.shares[0].payee = paid_through.restaurant
         turn.emit("payment_captured", amount, fact.id, learnt_from=learnt_from)
+    for refund in refunds:
+        report_outside(turn, refund)
     if fact.noted_order_id not in ("", order.key):
         message = "the payment's notes name another order; it was matched by its Razorpay order instead"
         turn.alert("payment_notes_disagree", message, reference=fact.id)

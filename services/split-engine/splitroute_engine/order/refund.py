@@ -153,8 +153,12 @@ def _first_seen(turn: OrderTurn, fact: RefundFact) -> Refund:
     if refund.receipt or payment.status != "captured":
         turn.emit("refund_created", fact.amount_paise, fact.id)
     else:
-        turn.alert("refund_made_outside", "a refund was made outside splitroute", fact.amount_paise, fact.id)
+        report_outside(turn, refund)
     return refund
+
+
+def report_outside(turn: OrderTurn, refund: Refund) -> None:
+    turn.alert("refund_made_outside", "a refund was made outside splitroute", refund.amount_paise, refund.razorpay_id)
 
 
 def _ended(turn: OrderTurn, refund: Refund, fact: RefundFact) -> None:
