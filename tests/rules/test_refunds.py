@@ -2,8 +2,6 @@
 
 import json
 
-import json
-
 import pytest
 
 from rules.marketplace import CREATE_ORDER, DRIVER, REFUND, RESTAURANT, REVERSE, refused
