@@ -184,11 +184,25 @@ def test_a_refusal_goes_to_the_wallet_only_if_its_words_are_listed(
     assert bool(order.wallets()) == (payment_status == "refunded_to_wallet")
 
 
+@pytest.mark.parametrize("refusal", ["The request could not be processed.", "You do not have enough balance."])
+def test_a_refusal_does_not_hide_an_unanswered_refund_that_the_list_has_yet_to_show(marketplace, refusal):
+    order = marketplace.play("pay")
+    marketplace.switch(webhooks_enabled=False, list_lag_s=200)
+    marketplace.fail(REFUND, "lose_reply")
+    marketplace.fail(REFUND, "refuse", description=refusal, times=100)
+    order.cancel()
+    marketplace.wait(minutes=15)
+
+    assert (order.status[1], order.refunds(), order.alerts()) == ("refunded", [(55_000, "processed")], [])
+
+
 def test_a_listed_refusal_after_an_unanswered_attempt_does_not_go_to_the_wallet(marketplace):
     marketplace.fail(REFUND, "unavailable")
-    marketplace.fail(REFUND, "refuse", description=UNSUPPORTED)
+    marketplace.fail(REFUND, "refuse", description=UNSUPPORTED, times=100)
     order = marketplace.play("pay cancel", PART_WALLET, wallet_fallback_descriptions=[UNSUPPORTED])
     marketplace.wait(minutes=1)
+    assert (order.status[1], order.wallets()) == ("refund_pending", {})
+    marketplace.wait(minutes=15)
 
     assert (order.status[1], order.wallets()) == ("refund_failed", {})
 

@@ -95,10 +95,14 @@ def concluded(turn: OrderTurn, work: Work, result: CallResult) -> None:
         return
     if refund.amount_paise > owed_paise(order, payment):
         refund.status = "void"
-    elif result.refund_exists:
+        return
+    # An unanswered try may have gone through, whatever a later one is told, and lists lag.
+    if result.refund_exists or work.ever_unknown:
         refund.listed_by_ms = refund.listed_by_ms or turn.now_ms + order.policy.timing.list_lag_ms
-        if work.sent_ms >= refund.listed_by_ms:
-            _fail(turn, refund, result.error)
+        if work.sent_ms < refund.listed_by_ms:
+            return
+    if result.refund_exists:
+        _fail(turn, refund, result.error)
     elif "enough balance" in result.error.lower():
         _fail(turn, refund, result.error, "refund_blocked_low_balance")
     else:

@@ -121,7 +121,7 @@ class Transfer(StateRecord, kw_only=True):
 class Refund(StateRecord, kw_only=True):
     """One attempt to return money from one payment. One that we did not make has no `receipt`.
 
-    By `listed_by_ms`, another refund that Razorpay has hinted at must have shown up in its list.
+    By `listed_by_ms`, a refund that Razorpay has hinted at, or that an unanswered try made, must be in its list.
     A failed one is `closed` once nothing is owed for it. One that we did not make `stands_in` for a failed one of
     ours if it came while that was open. Otherwise it is a gift, and leaves partial refunds as they are.
     """
