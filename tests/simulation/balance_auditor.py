@@ -10,6 +10,8 @@ from simulation.arithmetic import at_rate, sale_of
 # How late an order's word can reach its payee, behind a crashed engine.
 _NEWS_LAG_MS = 20 * 60_000
 _TRANSFER_FAILURES = ("transfer_failed", "driver_transfer_blocked_no_account")
+# No transfer pays these, and they can be owed before the share is earned.
+_BESIDE_THE_SHARE = ("payee_compensated", "tip_added")
 
 
 def audit(balance, treasury, orders, gateway, journal):
@@ -79,15 +81,16 @@ class _Case:
         for _, event, change in self.journal:
             to_be_transferred[event.key] -= change if event.name == "transfer_processed" else 0
         by_order, history, from_orders, own = defaultdict(int), [(0, 0)], 0, 0
-        lasting = Counter()
+        lasting, beside_the_share = Counter(), Counter()
         for at_ms, event, change in self.journal:
             if event.key != self.payee:
                 key = event.key
                 by_order[key] += change
                 to_be_transferred[key] += change if event.name == "transfer_processed" else 0
                 passing = to_be_transferred[key] if self.failed_ms.get(key, at_ms + 1) <= at_ms else 0
+                beside_the_share[key] += max(change, 0) if event.name in _BESIDE_THE_SHARE else 0
                 from_orders -= lasting[key]
-                lasting[key] = min(by_order[key], max(0, by_order[key] - passing))
+                lasting[key] = min(by_order[key], max(beside_the_share[key], by_order[key] - passing))
                 from_orders += lasting[key]
                 history.append((at_ms, from_orders))
                 continue
