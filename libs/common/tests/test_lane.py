@@ -57,3 +57,12 @@ async def test_retry_after_is_obeyed(time):
     assert await turns(lane) == 0
     time.now += 1
     assert await turns(lane) == 50
+
+
+@pytest.mark.parametrize(("past_timeout_s", "is_outage"), [(0.01, True), (2, False)], ids=["on time", "frozen"])
+def test_calls_that_time_out_while_we_are_frozen_are_no_outage(past_timeout_s, is_outage):
+    reported = []
+    lane = Lane(1, 1000, reported.append)
+    for _ in range(20):
+        lane.report(Deferred("no answer", outage=True), past_timeout_s)
+    assert (lane.paused, len(reported)) == (is_outage, int(is_outage))

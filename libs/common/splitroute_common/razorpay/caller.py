@@ -204,9 +204,9 @@ class Caller(Job):
                 return held_back
             began = time.monotonic()
             result, failure = await attempt(handler, key, call)
-            self._seconds[type(call)].observe(time.monotonic() - began)
+            self._seconds[type(call)].observe(took_s := time.monotonic() - began)
             was_out = self._lane.paused
-            self._lane.report(failure)
+            self._lane.report(failure, past_timeout_s=took_s - call.dispatch.timeout_ms / 1000)
             if was_out and not self._lane.paused:
                 self._report_recovery()
             return result

@@ -10,6 +10,7 @@ FAILURES_BEFORE_PAUSE = 10
 
 _PROBE_EVERY_S = 1.0
 _BURST_S = 0.1
+_TIMER_LATE_S_MAX = 0.5
 
 
 class Lane:
@@ -41,8 +42,10 @@ class Lane:
     def leave(self) -> None:
         self._slots.release()
 
-    def report(self, error: RazorpayError | None) -> None:
-        """Tells the lane how a call went."""
+    def report(self, error: RazorpayError | None, past_timeout_s: float = 0) -> None:
+        """Tells the lane how a call went. One that failed well past its timeout shows only that we were frozen."""
+        if error is not None and past_timeout_s > _TIMER_LATE_S_MAX:
+            return
         if error is None or not error.outage:
             if self.paused:
                 self._next_call_at = 0.0
