@@ -1,8 +1,6 @@
 """What the ledger's background loops have in common."""
 
-import asyncio
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
 
 from splitroute_common.database import DatabaseUnavailable
 from splitroute_common.logs import log
@@ -15,9 +13,3 @@ async def work_off(chore: Callable[[], Awaitable[bool]]) -> None:
             pass
     except DatabaseUnavailable as error:
         log.warning("database_unavailable", error=str(error))
-
-
-async def wait_for(event: asyncio.Event, wait_s_max: float) -> None:
-    with suppress(TimeoutError):
-        async with asyncio.timeout(wait_s_max):
-            await event.wait()

@@ -7,8 +7,9 @@ import msgspec
 from sqlalchemy import text
 
 from splitroute_common.logs import log
+from splitroute_common.waiting import wait_for
 from splitroute_ledger.causes import IS_GONE, Standing
-from splitroute_ledger.chores import wait_for, work_off
+from splitroute_ledger.chores import work_off
 from splitroute_ledger.postgres import Postgres
 
 _REVIEW_EVERY_S = 1

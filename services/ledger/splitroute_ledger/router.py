@@ -6,8 +6,9 @@ from sqlalchemy import text
 
 from splitroute_common.kafka.producer import Outgoing, Producer
 from splitroute_common.logs import about, log
+from splitroute_common.waiting import wait_for
 from splitroute_ledger import metrics
-from splitroute_ledger.chores import wait_for, work_off
+from splitroute_ledger.chores import work_off
 from splitroute_ledger.postgres import Postgres, columns
 from splitroute_schemas import topics
 
