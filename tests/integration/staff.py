@@ -17,4 +17,4 @@ async def staff_token(environment, role, username=None):
         users = Users(database, keyring)
         if await users.find(username) is None:
             await users.add(username, f"{username}@example.com", role, None)
-        return (await StaffTokens(database).issue(username, "personal", timedelta(days=1))).token
+        return (await StaffTokens(database, keyring).issue(username, "personal", timedelta(days=1))).token

@@ -104,6 +104,22 @@ async def test_guesses_are_limited_by_account_even_all_at_once(api, user):
     assert (await sign_in(api, user)).status == 429
 
 
+async def test_a_strangers_guesses_do_not_lock_a_user_out_where_they_have_lately_signed_in(
+    api, user, database, monkeypatch
+):
+    async def statuses(password, *hosts):
+        return [(await sign_in(api, user, password, f"203.0.113.{host}")).status for host in hosts]
+
+    monkeypatch.setattr(attempts, "PER_ACCOUNT_MAX", 2)
+    assert await statuses(PASSWORD, 10, 11) == [200, 200]
+    assert await statuses("wrong", 20, 20, 20) == [401, 401, 429]
+    assert await statuses(PASSWORD, 20, 21, 10) == [429, 429, 200]
+    assert await statuses("wrong", 10, 11, 11) == [401, 401, 429]
+
+    await database.execute("UPDATE sign_in_attempts SET ends_at = ends_at - interval '30 days'")
+    assert await statuses("wrong", 20, 20, 10) == [401, 401, 429]
+
+
 async def test_guesses_are_limited_by_address_until_the_window_ends(api, user, database, monkeypatch):
     monkeypatch.setattr(attempts, "PER_ADDRESS_MAX", 2)
     assert [(await sign_in(api, user, address="203.0.113.1")).status for _ in range(3)] == [200] * 3
@@ -196,12 +212,16 @@ async def test_an_id_token_signs_in_once_and_only_if_all_of_it_holds(api, user, 
     assert [(await api("POST", "admin/sign-in/oidc", body, headers={})).status for _ in range(2)] == [status, 401]
 
 
-async def test_a_key_is_shown_once_and_works_without_postgres(api, serve, environment):
+async def test_without_postgres_a_key_works_and_a_made_up_staff_token_is_refused(api, serve, environment):
     made = (await api("POST", "admin/api-keys", {"name": "reports", "scopes": ["settings:read"]}, role="admin")).data
     assert made["key"] not in (await api("GET", "admin/api-keys", role="admin")).text
 
     async with serve(environment | {"SPLITROUTE_DATABASE_URL": f"postgresql://127.0.0.1:{free_port()}/away"}) as other:
         assert (await other("GET", "settings/fee-slabs", token=made["key"])).status == 200
+        real = await api.token("admin")
+        made_up = ("srs_junk", "srs_\u00e9.", real.partition(".")[0], real.replace("srs_", "srs_x"), real + "0")
+        # Only a token that was really issued waits for the database, and so holds a place.
+        assert [(await other("GET", "admin/me", token=token)).status for token in (real, *made_up)] == [503] + [401] * 5
         unaudited = await other("PUT", "settings/answer-times", {"timeout_minutes": 9})
         assert (unaudited.status, (await other("GET", "settings/answer-times")).data["timeout_minutes"]) == (503, 5)
 

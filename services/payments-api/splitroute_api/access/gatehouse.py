@@ -31,7 +31,8 @@ class Gatehouse:
     """Makes the router, with the routes that are about access itself already on it."""
 
     def __init__(self, host: Host, settings: ApiSettings, database: Database, live: LiveEditor) -> None:
-        keyring, tokens, passwords = Keyring(settings), StaffTokens(database), Passwords()
+        keyring = Keyring(settings)
+        tokens, passwords = StaffTokens(database, keyring), Passwords()
         users, attempts = Users(database, keyring), Attempts(database, keyring, settings.trusted_proxies)
         provider = Provider(settings.oidc_issuer, settings.oidc_client_id or "") if settings.oidc_issuer else None
         callers = Callers(comma_separated(settings.api_key), live, tokens, PeopleTokens(settings))

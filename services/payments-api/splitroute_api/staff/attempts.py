@@ -14,6 +14,7 @@ from splitroute_common.keyring import Keyring
 WINDOW_MINUTES = 15
 PER_ACCOUNT_MAX = 10
 PER_ADDRESS_MAX = 50
+FAMILIAR_DAYS = 30
 
 _SWEEP = """
 DELETE FROM sign_in_attempts
@@ -29,6 +30,10 @@ RETURNING attempts
 """
 
 _FORGIVE = "UPDATE sign_in_attempts SET attempts = greatest(attempts - 1, 0) WHERE bucket = ANY($1)"
+_IS_FAMILIAR = "SELECT FROM sign_in_attempts WHERE bucket = $1 AND ends_at > now()"
+_MAKE_FAMILIAR = """
+INSERT INTO sign_in_attempts VALUES ($1, 0, now() + $2) ON CONFLICT (bucket) DO UPDATE SET ends_at = excluded.ends_at
+"""
 
 Networks = Sequence[IPv4Network | IPv6Network]
 
@@ -59,17 +64,25 @@ class Attempts:
 
     @asynccontextmanager
     async def counted(self, request: web.Request, login: str | None = None) -> AsyncIterator[None]:
-        """The attempt stays counted if the block raises."""
+        """The attempt stays counted if the block raises.
+
+        A login has one count for the networks from which it has lately succeeded, and one for all others.
+        So a stranger's guesses do not lock its owner out.
+        """
         network = client_network(request.remote or "", request.headers.getall("X-Forwarded-For", []), self._proxies)
         limits = {self._keyring.digest("address", network.encode()): PER_ADDRESS_MAX}
+        pairing = None if login is None else self._keyring.digest(f"pairing {network}", login.encode())
         if login is not None:
-            limits[self._keyring.digest("account", login.encode())] = PER_ACCOUNT_MAX
+            side = "familiar account" if await self._database.fetch(_IS_FAMILIAR, pairing) else "account"
+            limits[self._keyring.digest(side, login.encode())] = PER_ACCOUNT_MAX
         await self._database.fetch(_SWEEP)
         for bucket, limit in limits.items():
             if await self._count(bucket) > limit:
                 raise Refusal(429, "RATE_LIMITED", f"Too many attempts: try again in {WINDOW_MINUTES} minutes")
         yield
         await self._database.fetch(_FORGIVE, list(limits))
+        if pairing:
+            await self._database.fetch(_MAKE_FAMILIAR, pairing, timedelta(days=FAMILIAR_DAYS))
 
     async def is_first_use(self, nonce: str) -> bool:
         """Within the window."""

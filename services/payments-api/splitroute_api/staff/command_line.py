@@ -25,7 +25,7 @@ class _Settings(DatabaseSettings, EncryptionSettings):
 class CommandLine:
     def __init__(self, database: Database, keyring: Keyring) -> None:
         self._users = Users(database, keyring)
-        self._tokens = StaffTokens(database)
+        self._tokens = StaffTokens(database, keyring)
         self._audit = Audit(database)
 
     async def add(self, username: str, email: str, role: Role, password: str | None) -> User:

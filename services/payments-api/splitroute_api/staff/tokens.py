@@ -1,6 +1,7 @@
 """Sessions and personal tokens. Each request looks its token up, so a revocation or a new role acts at once."""
 
 import hashlib
+import hmac
 import secrets
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
@@ -10,6 +11,7 @@ import asyncpg
 
 from splitroute_api.access.rules import Principal, Role, permissions_of
 from splitroute_common.database import Database
+from splitroute_common.keyring import Keyring
 
 STAFF_TOKEN_PREFIX = "srs_"
 PERSONAL_TOKEN_DAYS = 30
@@ -60,10 +62,15 @@ class Issued:
 
 
 class StaffTokens:
-    """A token holds only while its user's `generation` is the one that it was issued in."""
+    """A token holds only while its user's `generation` is the one that it was issued in.
 
-    def __init__(self, database: Database) -> None:
+    It ends in a keyed digest of the rest. So a made-up one is refused without waiting for the database,
+    and a flood of them holds none of the staff's places.
+    """
+
+    def __init__(self, database: Database, keyring: Keyring) -> None:
         self._database = database
+        self._keyring = keyring
 
     async def issue(
         self,
@@ -76,13 +83,15 @@ class StaffTokens:
         generation: int | None = None,
     ) -> Issued | None:
         """None if the user is unknown or disabled, or has moved on from `generation`."""
-        token_id, token = f"{kind}_{secrets.token_hex(8)}", STAFF_TOKEN_PREFIX + secrets.token_urlsafe(32)
+        token_id, token = f"{kind}_{secrets.token_hex(8)}", self._signed(STAFF_TOKEN_PREFIX + secrets.token_urlsafe(32))
         rows = await self._database.fetch(
             _ISSUE, token_id, digest_of(token), username, kind, name, idle_limit or life, life, generation
         )
         return Issued(token_id, token, rows[0]["expires_at"]) if rows else None
 
     async def holder(self, token: str) -> Principal | None:
+        if not (token.isascii() and hmac.compare_digest(token, self._signed(token.partition(".")[0]))):
+            return None
         for token_id, username, role in await self._database.fetch(_USE, digest_of(token)):
             return member(username, role, token_id)
         return None
@@ -93,3 +102,6 @@ class StaffTokens:
     async def revoke(self, username: str, token_id: str) -> bool:
         statement = "DELETE FROM staff_tokens WHERE username = $1 AND id = $2 RETURNING id"
         return bool(await self._database.fetch(statement, username, token_id))
+
+    def _signed(self, secret: str) -> str:
+        return f"{secret}.{self._keyring.digest('staff token', secret.encode())}"
