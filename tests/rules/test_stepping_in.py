@@ -36,8 +36,8 @@ def retry_now(order):
 
 def is_gone(subject, name):
     events = subject.events()
-    raised_ms = subject.events(name)[-1].at_ms
-    later = [event.name for event in events if event.at_ms > raised_ms]
+    raised = subject.events(name)[-1].sequence
+    later = [event.name for event in events if event.sequence > raised]
     return IS_GONE[name](Standing(json.loads(events[-1].snapshot), [event.name for event in events], later))
 
 
@@ -84,6 +84,19 @@ def test_a_failed_refund_needs_attention_until_it_is_remedied(failed_refund, rem
     assert not is_gone(failed_refund, "refund_failed")
     failed_refund.play(remedy)
     assert is_gone(failed_refund, "refund_failed")
+
+
+def test_a_refused_reversal_needs_attention_although_the_other_transfer_comes_back(marketplace):
+    order, account_id = marketplace.play("pay accept assign"), marketplace.restaurant.account.razorpay_account_id
+    marketplace.gateway.do("set_balance", 0, account_id=account_id)
+    order.cancel()
+    marketplace.wait(minutes=1)
+    assert (order.transfer_states(), is_gone(order, "transfer_reversal_failed")) == ("on_hold reversed", False)
+
+    marketplace.gateway.do("set_balance", 100_000, account_id=account_id)
+    retry_now(order)
+
+    assert (order.transfer_states(), is_gone(order, "transfer_reversal_failed")) == ("reversed reversed", True)
 
 
 def test_retrying_now_ends_a_wait_and_the_alert(marketplace):

@@ -41,6 +41,16 @@ def _nothing_earned_is_held(now: Standing) -> bool:
     return not any(transfer["on_hold"] and transfer["type"] in earned for transfer in now.shown["transfers"])
 
 
+def _no_reversal_is_refused(now: Standing) -> bool:
+    """An order's other transfer may come back while this one does not."""
+    is_stuck = any(transfer["on_hold"] and transfer["error_message"] for transfer in now.shown["transfers"])
+    return "transfer_reversed" in now.later_events and not is_stuck
+
+
+def _has_moved_on(now: Standing) -> bool:
+    return bool(now.later_events)
+
+
 def _no_dispute_is_unanswered(now: Standing) -> bool:
     return all(dispute["status"] in ("under_review", "won", "lost", "closed") for dispute in now.shown["disputes"])
 
@@ -66,14 +76,16 @@ IS_GONE: dict[str, Rule] = {
     "driver_transfer_blocked_no_account": _no_share_is_payable,
     "share_became_payable": _no_share_is_payable,
     "transfer_release_job_permanently_failed": _nothing_earned_is_held,
-    "transfer_reversal_failed": _followed_by("transfer_reversed"),
+    "transfer_reversal_failed": _no_reversal_is_refused,
     "payment_stuck_authorized": _followed_by("payment_captured", "payment_lapsed", "late_capture_on_canceled_order"),
     "payment_disputed": _no_dispute_is_unanswered,
     "dispute_deadline_near": _no_dispute_is_unanswered,
     "payout_failed": _is_paid_out_afresh,
     "payout_returned": _is_paid_out_afresh,
     "driver_compensation_manual_review": _driver_is_compensated,
-    "order_stalled": lambda now: bool(now.later_events),
+    "order_stalled": _has_moved_on,
+    # The activity that clears it is kept for 200 days, and a rebuild may come later than that.
+    "input_parked": _has_moved_on,
     "gateway_call_failing": _no_call_is_failing,
     "account_rejected": _no_longer("status", "rejected"),
     "account_action_required": _no_longer("status", "action_required"),

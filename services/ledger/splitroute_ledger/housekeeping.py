@@ -8,6 +8,7 @@ from sqlalchemy import text
 
 from splitroute_common.logs import log
 from splitroute_common.waiting import wait_for
+from splitroute_ledger.activity import close_cleared
 from splitroute_ledger.causes import IS_GONE, Standing
 from splitroute_ledger.chores import work_off
 from splitroute_ledger.postgres import Postgres
@@ -30,11 +31,16 @@ _TAKE = text(f"""
     RETURNING id
 """)
 # A batch can end between an alert and the snapshot that goes with it. The older snapshot says nothing of that alert.
+# A whole batch of inputs has one time, so what follows an alert that is itself an event is told by sequence.
 _STANDINGS = text("""
     SELECT id, item.name, snapshot, history.names, history.later_names
     FROM attention item, LATERAL (SELECT * FROM snapshots WHERE key = item.key OFFSET 0) shown, LATERAL (
-        SELECT max(sequence) AS sequence, array_agg(name ORDER BY sequence) AS names,
-            coalesce(array_agg(name ORDER BY sequence) FILTER (WHERE at > item.last_at), '{}') AS later_names
+        SELECT max(sequence) AS sequence FROM events WHERE key = item.key AND name = item.name
+    ) raised, LATERAL (
+        SELECT max(sequence) AS sequence, array_agg(name ORDER BY sequence) AS names, coalesce(
+            array_agg(name ORDER BY sequence) FILTER (WHERE coalesce(sequence > raised.sequence, at > item.last_at)),
+            '{}'
+        ) AS later_names
         FROM events WHERE key = item.key
     ) history
     WHERE id = ANY(:ids ::bigint[]) AND item.name = ANY(:names ::text[]) AND shown.sequence = history.sequence
@@ -78,6 +84,7 @@ async def keep_pruning(postgres: Postgres) -> None:
 
 async def review(postgres: Postgres) -> bool:
     async with postgres.transaction() as connection:
+        await close_cleared(connection)
         ids = list(await connection.scalars(_TAKE))
         if ids:
             standings = await connection.execute(_STANDINGS, {"ids": ids, "names": list(IS_GONE)})

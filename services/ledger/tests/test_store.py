@@ -315,14 +315,54 @@ async def test_an_item_is_judged_by_its_events_in_sequence_wherever_their_rows_l
     assert await rows(OPEN) == []
 
 
-async def test_activity_clears_only_an_alert_that_came_before_it(write, rows):
-    def resumed(at_ms):
-        entry = Activity(key="A", id="1", at_ms=at_ms, kind="command", name="Resume", clears="input_parked")
-        return Activities(entries=[entry])
+async def test_within_its_own_millisecond_an_alert_is_cured_only_by_what_follows_it(write, rows, postgres):
+    refused, changed = {"name": "bank_change_refused", "alert": True}, {"name": "bank_changed"}
+    for key, first, second in (("cured", refused, changed), ("refused", changed, refused)):
+        await write(event(1, key=key, **first), event(2, key=key, snapshot="{}", **second))
 
-    await write(Alert(id="1", name="input_parked", key="A", at_ms=AT_MS, message=""), resumed(AT_MS - 1))
+    await review(postgres)
+
+    assert await rows("SELECT key FROM attention WHERE closed_at IS NULL") == [("refused",)]
+
+
+def raised(name="input_parked", key="A"):
+    return Alert(id="1", name=name, key=key, at_ms=AT_MS, message="")
+
+
+def cleared(at_ms, name="input_parked", key="A"):
+    earlier = Activity(key=key, id="0", at_ms=AT_MS - 5, kind="command", name="Cancel")
+    quoting = Activity(key=key, id="1", at_ms=AT_MS + 5, kind="command", name="Cancel", detail=f'"clears":"{name}"')
+    clearing = Activity(key=key, id="2", at_ms=at_ms, kind="command", name="Resume", clears=name)
+    return Activities(entries=[earlier, clearing]), Activities(entries=[quoting])
+
+
+async def test_activity_clears_only_an_alert_that_came_before_it(write, rows):
+    before, quoting = cleared(AT_MS - 1)
+    await write(quoting)
+    await write(raised(), before, *cleared(AT_MS + 1, key="B"), *cleared(AT_MS + 1, "gateway_outage"))
     assert await rows(OPEN) == [("input_parked",)]
-    await write(resumed(AT_MS + 1))
+    await write(*cleared(AT_MS + 1))
+    assert await rows(OPEN) == []
+
+
+@pytest.mark.parametrize("about", [("input_parked", "A"), ("gateway_outage", "")])
+async def test_activity_clears_an_alert_that_is_stored_after_it(write, rows, postgres, about):
+    await write(*cleared(AT_MS, *about))
+    await write(raised(*about))
+
+    await review(postgres)
+
+    assert await rows("SELECT closed_at IS NOT NULL FROM attention") == [(True,)]
+
+
+async def test_with_its_activity_expired_a_parked_input_is_closed_by_a_later_event(write, rows, postgres):
+    await write(event(1, snapshot="{}"), raised())
+    await review(postgres)
+    assert await rows(OPEN) == [("input_parked",)]
+
+    await write(event(2, at_ms=AT_MS + 1, snapshot="{}"))
+    await review(postgres)
+
     assert await rows(OPEN) == []
 
 
