@@ -27,7 +27,7 @@ channels:
           kafka:
             key:
               type: string
-              description: The order's id, or the payee as `restaurants/ID` or `drivers/ID`
+              description: The order's id, the payee as `restaurants/ID` or `drivers/ID`, or a settlement as `settlements/ID`
             bindingVersion: 0.5.0
         payload:
           schemaFormat: application/vnd.apache.avro;version=1.9.0
@@ -92,7 +92,7 @@ channels:
             - name: snapshot
               type: string
               default: ''
-              doc: The order or payee (less its name) as JSON, on the last event of each decision. Otherwise empty
+              doc: The order, or the payee without its name, as JSON. Empty except on the last event of an input
   payee-accounts:
     address: '{prefix}.payee-accounts'
     summary: The current standing of each restaurant and driver

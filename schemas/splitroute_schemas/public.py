@@ -20,7 +20,7 @@ PUBLIC = (
     Contract(
         topics.PAYMENT_EVENTS,
         PaymentEvent,
-        key="The order's id, or the payee as `restaurants/ID` or `drivers/ID`",
+        key="The order's id, the payee as `restaurants/ID` or `drivers/ID`, or a settlement as `settlements/ID`",
         order="Each key's events first appear in the order of `sequence`",
         repeats="After a crash a run of events can come again. Drop any whose `sequence` you have passed for its `key`",
     ),
@@ -65,7 +65,7 @@ MEANINGS = {
         "alert": "Whether it calls for a person. If so, `details` has a `message`",
         "details": "More about it, depending on `name`. It has `payment_status` when that has changed",
         "postings": "What it changed in the books. They sum to zero",
-        "snapshot": "The order or payee (less its name) as JSON, on the last event of each decision. Otherwise empty",
+        "snapshot": "The order, or the payee without its name, as JSON. Empty except on the last event of an input",
     },
     "Posting": {
         "account": "An account of the books, such as `transfers_held`",
