@@ -96,6 +96,7 @@ class Discount(Record, kw_only=True):
 
     amount_paise: int
     platform_ppm: int
+    code: str = ""
 
 
 class PlaceOrder(Command, kw_only=True):

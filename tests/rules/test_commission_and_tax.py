@@ -89,6 +89,38 @@ def test_tax_that_is_left_out_and_a_shared_discount_come_from_the_rules(marketpl
     assert (order.view["amounts"]["platform_discount"], order.view["amounts"]["tax"]) == (2501, 2150)
 
 
+def coupon(code, platform_ppm):
+    return {"discount": 10_000, "discounts": [Discount(code=code, amount_paise=10_000, platform_ppm=platform_ppm)]}
+
+
+@pytest.mark.parametrize(("code", "share"), [("OURS", 45_500), ("THEIRS", 35_500)])
+def test_another_coupon_of_the_same_value_has_its_own_funder_but_a_repeat_keeps_the_first(marketplace, code, share):
+    order = marketplace.place(**coupon("THEIRS", 0)).change(**coupon(code, 1_000_000))
+
+    assert order.play(DELIVERED).kept()[RESTAURANT] + marketplace.restaurant.balance == share
+
+
+@pytest.mark.parametrize(
+    ("borne_by", "bearer", "borne", "withheld"),
+    [
+        ("platform", "undelivered_losses", 45_500, [-9100, -1638, -2275]),
+        ("driver", f"payables {DRIVER}", 45_500, [-9100, -1638, -2275]),
+        ("restaurant", f"payables {RESTAURANT}", 32_487, [0, 0, 0]),
+    ],
+)
+def test_what_was_withheld_from_an_order_that_never_arrived_is_booked_if_the_restaurant_keeps_the_rest(
+    marketplace, borne_by, bearer, borne, withheld
+):
+    rates = Rates(commission_ppm=200_000, gst_on_fees_ppm=180_000, tds_ppm=50_000)
+    order = marketplace.play("pay accept assign pick_up", rates=rates)
+    order.close(refund_customer=True, pay_driver=False, borne_by=borne_by)
+
+    books = order.books()
+    assert (order.kept()[RESTAURANT], books[bearer]) == (32_487, borne)
+    accounts = ("commission", "gst_on_commission", "tds_payable")
+    assert [books.get(f"{name} {RESTAURANT}", 0) for name in accounts] == withheld
+
+
 def test_an_order_keeps_its_rates_when_the_rules_change_unless_its_restaurant_does(marketplace):
     marketplace.payee("restaurants/r2").put()
     order = marketplace.place(rates=Rates(commission_ppm=100_000))
@@ -112,6 +144,18 @@ def test_passing_the_threshold_makes_tds_due_on_the_whole_year(marketplace):
     assert ([sell(), sell()], restaurant.balance) == ([45_500, 45_500], 0)
     assert (sell(), restaurant.balance) == (45_500, -3 * 46)
     assert (sell(), restaurant.balance) == (45_500 - 46, -3 * 46)
+
+
+def test_sales_made_before_a_pan_was_given_count_towards_the_threshold(marketplace):
+    restaurant = marketplace.restaurant
+
+    def sell(*, has_pan):
+        rates = stamped(replace(restaurant.account, has_pan=has_pan), marketplace.clock.now_ms, TDS).rates
+        return marketplace.play(DELIVERED, rates=rates, recovers_debts=False).kept()[RESTAURANT]
+
+    assert ([sell(has_pan=False), sell(has_pan=False)], restaurant.balance) == ([45_500 - 2275] * 2, 0)
+    assert (sell(has_pan=True), restaurant.balance) == (45_500, -46)
+    assert sell(has_pan=True) == 45_500 - 46
 
 
 @pytest.mark.parametrize(("paise", "ppm", "expected"), [(10_020, 25_000, 251), (10_019, 25_000, 250), (1, 499_999, 0)])

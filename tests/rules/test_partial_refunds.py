@@ -39,6 +39,29 @@ def test_what_cannot_be_reversed_stays_visible_as_owed(marketplace):
     assert order.view["shares"][0]["payable_paise"] == -7200
 
 
+def test_a_debt_that_later_earnings_have_repaid_is_not_reversed_as_well(marketplace):
+    order, restaurant = marketplace.play(DELIVERED, ORDER), marketplace.restaurant
+    restaurant.drain()
+    order.refund(20_000, "restaurant")
+    restaurant.drain(10_000_000)
+    later = marketplace.play(DELIVERED, ORDER)
+    marketplace.wait(minutes=1)
+    order.refund(100, "restaurant")
+    marketplace.wait(minutes=1)
+
+    assert (order.kept()[RESTAURANT], later.kept()[RESTAURANT], restaurant.balance) == (35_900, 16_000, 0)
+
+
+@pytest.mark.parametrize(("refunded", "kept", "balance"), [(8000, 18_000, 0), (30_000, 0, -4000)])
+def test_a_refund_comes_out_of_the_transfer_before_a_payable_that_has_been_paid(marketplace, refunded, kept, balance):
+    order = marketplace.play(DELIVERED, ORDER, wallet=10_000)
+    marketplace.restaurant.pay_out()
+    order.refund(refunded, "restaurant")
+    marketplace.wait(minutes=1)
+
+    assert (order.kept()[RESTAURANT], marketplace.restaurant.balance) == (kept, balance)
+
+
 def test_the_odd_paisa_goes_the_same_way_every_time(marketplace):
     order = marketplace.play(DELIVERED, ORDER)
     order.refund(1999, "pro_rata")

@@ -28,14 +28,17 @@ class Afterthoughts:
 
     async def _refund_parts(self):
         dice, order, total = self._dice, self._order, total_of(self._order.amounts)
+        limit = dice.choice((None, None, None, 6000))
         for number in range(dice.choice((1, 1, 2, 4))):
             await self._some_time()
             left = total - sum(part["amount"] for part in order.parts)
             amount = dice.choice((60, 100, 1999, 5000, dice.randrange(1, total), left, left + 1, max(1, left - 50)))
             asked = {"idempotency_key": f"k{number}", "borne_by": dice.choice(_BEARERS), "reason": "Cold", "by": "a1"}
-            if amount and (view := await self._ask(finance.RefundPart, amount_paise=amount, **asked)):
+            if amount and (
+                view := await self._ask(finance.RefundPart, amount_paise=amount, limit_paise=limit, **asked)
+            ):
                 online = view["partial_refunds"][-1]["online_paise"]
-                order.parts.append({"amount": amount, "online": online, "borne_by": asked["borne_by"]})
+                order.parts.append({"amount": amount, "online": online, "borne_by": asked["borne_by"], "limit": limit})
                 if dice.random() < 0.2:
                     await self._ask(finance.RefundPart, amount_paise=amount + dice.choice((0, 1)), **asked)
 
@@ -71,7 +74,8 @@ class Afterthoughts:
             dispute_id = gateway.do("open_dispute", payment_id, complaint=complaint)["id"]
         except Refusal:  # it was never captured, or is refunded already
             return
-        order.dispute = dispute = {"payment_id": payment_id, "opened_ms": self._clock.now_ms, "borne_by": "platform"}
+        order.dispute = dispute = {"payment_id": payment_id, "opened_ms": self._clock.now_ms}
+        dispute["borne_by"] = order.disputes_borne_by
         steps = dice.choice(((), ("under_review",), ("under_review", "action_required")))
         ending = dice.choice((("lost",), ("lost",), ("won",), ("closed",), ("lost", "won")))
         for step in (*steps, *ending):

@@ -8,7 +8,7 @@ import json
 from collections import Counter, defaultdict
 from itertools import takewhile
 
-from simulation.arithmetic import shared_out, taken_from_restaurant
+from simulation.arithmetic import is_sold, platforms_own, restaurant_keeps_sale, shared_out, withheld_from_restaurant
 
 # A call that was sent before a freeze can still arrive.
 _CALL_IN_FLIGHT_MS = 60_000
@@ -56,7 +56,7 @@ def audit(order, gateway, credits, events, accounts, freezes):
     if case.unfinished and order.meddled & {"release", "reverse"}:
         # No webhook reports either, so they come to light only when the transfer is next touched.
         return [*case.answers(), *case.customer()]
-    checks = (case.answers, case.customer, case.payees, case.holds, case.books_match, case.statuses)
+    checks = (case.answers, case.customer, case.payees, case.holds, case.books_match, case.taxes, case.statuses)
     return [*(problem for check in checks for problem in check()), *case.frozen(freezes)]
 
 
@@ -93,7 +93,8 @@ class _Case:
         self.driver_share = ride if order.fulfilment == "delivery" else 0
         self.restaurant_share = a["food"] + a["packaging"] - a["discount"] + a["platform_discount"]
         self.restaurant_share += ride - self.driver_share + (0 if order.platform_remits_tax else a["tax"])
-        self.restaurant_share -= taken_from_restaurant(order)
+        self.withheld = sum(withheld_from_restaurant(order).values())
+        self.restaurant_share -= self.withheld
         self.parts_online = sum(part["online"] for part in order.parts)
         self.parts_wallet = sum(part["amount"] for part in order.parts) - self.parts_online
         # What was returned by others leaves less online for a refund or a charge to come from.
@@ -153,6 +154,8 @@ class _Case:
             if self.is_plain and part["online"] != (min(part["amount"], online) if online >= 100 else 0):
                 yield f"{part['online']} of a refund of {part['amount']} went back online, of {online} left"
             online, wallet = online - part["online"], wallet - (part["amount"] - part["online"])
+            if part["limit"] and self.total - online - wallet > part["limit"]:
+                yield "more was refunded than the role's limit"
         if min(online, wallet) < 0:
             yield "the partial refunds exceed the payment"
         if dispute := self.order.dispute:
@@ -211,7 +214,8 @@ class _Case:
         if closing and closing["borne_by"] != "platform":
             uncollected = self.total - order.amounts["wallet"] if order.is_cash else 0
             bearer = order.restaurant if closing["borne_by"] == "restaurant" else order.driver
-            charged[bearer] = earned.total() if closing["refund_customer"] else uncollected
+            lost = earned.total() + (self.withheld if bearer == order.driver else 0)
+            charged[bearer] = lost if closing["refund_customer"] else uncollected
 
         for account in set(self.accounts.values()):
             payees = [account, *(payee for payee, its in self.accounts.items() if its == account)]
@@ -235,11 +239,12 @@ class _Case:
         """The least and the most. What a payee bears comes out of its transfer, to the rupee, unless refused."""
         order = self.order
         made = sum(fundable[payee] for payee in payees if fundable[payee] >= 100)
-        least = most = min(made, max(0, sum(earned[payee] for payee in payees)))
+        bears = self._borne()[order.restaurant not in payees]
+        least = most = max(0, min(made - bears, sum(earned[payee] for payee in payees)))
         if not order.debtors.isdisjoint(payees):
             begun = (e for e in self.events if e.name == "debt_recovery_begun" and e.details["payee"] in payees)
             if recovered := sum(event.amount_paise for event in begun):
-                least = made - recovered - self._borne()[order.restaurant not in payees]
+                least = made - recovered - bears
         if order.dispute and order.dispute["was_lost"]:  # it may have been won, or laid on another, since
             least -= self.total
         if least < made:
@@ -296,6 +301,15 @@ class _Case:
         left = self.books["customer_funds", ""] or self.books["refunds_in_transit", ""]
         if left and "order_stalled" not in self.alerts:
             yield f"{left} of the customer's money is unaccounted for"
+
+    def taxes(self):
+        order = self.order
+        due = {(account, ""): paise * is_sold(order) for account, paise in platforms_own(order).items()}
+        for account, paise in withheld_from_restaurant(order).items():
+            due[account, order.restaurant] = paise * restaurant_keeps_sale(order)
+        for account, paise in due.items():
+            if self.books[account] != -paise:
+                yield f"{account[0]} was credited with {-self.books[account]} instead of {paise}"
 
     def statuses(self):
         status = "unpaid"

@@ -5,7 +5,7 @@ Like the auditor of orders, which has checked each order's part, it imports noth
 
 from collections import Counter, defaultdict
 
-from simulation.arithmetic import at_rate, sale_of
+from simulation.arithmetic import at_rate, restaurant_keeps_sale, sale_of
 
 # How late an order's word can reach its payee, behind a crashed engine.
 _NEWS_LAG_MS = 20 * 60_000
@@ -26,7 +26,7 @@ class _Case:
         self.transfers = [t for t in gateway.direct_transfers if t["notes"]["splitroute_payee"] == self.payee]
         self.paid = [transfer for transfer in self.transfers if transfer["processed_at"]]
         self.journal, self.own_books, self.from_orders = [], Counter(), 0
-        self.sold, self.failed_ms = set(), {}
+        self.failed_ms = {}
         kind = "restaurant" if self.payee.startswith("restaurants") else "delivery"
         for at_ms, event in journal:
             change = 0
@@ -37,18 +37,21 @@ class _Case:
                     change -= line.amount_paise
                 if event.key == self.payee:
                     self.own_books[line.account] += line.amount_paise
-                elif line.account == "platform_fees":
-                    self.sold.add(event.key)
             if change:
                 self.journal.append((at_ms, event, change))
                 self.from_orders += change if event.key != self.payee else 0
 
     def total(self):
         payee, treasury = self.payee, self.treasury
-        exempt = [order for order in self.orders if order.id in self.sold and not order.tds_withheld and order.rates]
+        exempt = [
+            order for order in self.orders if restaurant_keeps_sale(order) and not order.tds_withheld and order.rates
+        ]
         is_past = "tds" in treasury.rates and sum(map(sale_of, exempt)) > treasury.tds_threshold_paise
         caught_up = sum(at_rate(order, "tds", sale_of(order)) for order in exempt) if is_past else 0
-        if not is_past and "tds" in treasury.rates and any(order.tds_withheld for order in self.orders):
+        if "tds" in treasury.rates and payee in treasury.without_pan:
+            if exempt:
+                yield "exempt from TDS without a PAN"
+        elif "tds" in treasury.rates and not is_past and any(order.tds_withheld for order in self.orders):
             yield "TDS was withheld below the threshold"
         reached = sum(t["amount"] - t["amount_reversed"] for t in self.paid) + treasury.paid_by_bank[payee]
         due = self.from_orders + treasury.opening[payee] + treasury.adjusted[payee] - caught_up - reached

@@ -45,5 +45,7 @@ EXPECTED = [
     *(f"fault {fault}" for fault in (*faults.CHANCE_FAULTS, *faults.BLOWS, "refund bounced", "linked account empty")),
     *(f"gateway fault {kind}" for kind in faults.GATEWAY_FAULTS),
     *(f"switch {name}={value}" for name, values in faults.SWITCHES.items() for value in values),
+    *(f"rule {which}" for which in ("for a coupon", "for GST on food", "for no PAN", "of one restaurant for a period")),
+    "refusal OVER_ROLE_LIMIT",
     *("claim already taken", "event repeated", "webhook routed by look-up", "order deleted", "order kept"),
 ]

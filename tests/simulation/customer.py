@@ -10,6 +10,8 @@ from splitroute_simulator import Attempt, Refusal
 
 # Ten rupees below ₹300, and 2.5% from there.
 SLABS = [Slab(from_paise=0, flat_paise=1000), Slab(from_paise=30_000, rate_ppm=25_000)]
+# What the platform funds of a ₹50 coupon, and the code and rule that come to that.
+COUPONS = {0: ("THEIRS", 0), 1667: ("SHARED", 333_333), 5000: ("OURS", 1_000_000)}
 
 
 def fill_cart(dice):
@@ -21,11 +23,11 @@ def fill_cart(dice):
         "delivery": dice.choice((0, 50, 3000, 3000, 4500, 4500)),
         "tip": dice.choice((0, 0, 2000)),
         "additional_charge": dice.choice((0, 500)),
-        "tax": food // 20,
     }
     subtotal = food + amounts["packaging"]
     amounts["handling_fee"] = 1000 if subtotal < 30_000 else (subtotal + 20) // 40
-    amounts["platform_discount"] = dice.choice((0, amounts["discount"]))
+    amounts["platform_discount"] = dice.choice(list(COUPONS)) if amounts["discount"] else 0
+    amounts["tax"] = (subtotal - amounts["discount"] + amounts["platform_discount"] + 10) // 20
     amounts["driver_pay"] = dice.choice((None, None, None, 6000))
     total = total_of(amounts)
     amounts["wallet"] = dice.choice((0, 0, 0, 0, 0, 0, 500, 500, total, dice.randrange(total - 100), total - 100))
@@ -43,6 +45,7 @@ class Customer:
         self.policy = policy
         self._consents = world.dice.random() < 0.6
         self._by_slabs = world.dice.random() < 0.3
+        self._by_rules = world.dice.random() < 0.5
         self.schedule_at_ms = world.clock.now_ms + HOUR if world.dice.random() < 0.05 else 0
         self.payment_id = ""
 
@@ -60,9 +63,19 @@ class Customer:
         )
 
     async def place(self, amounts):
-        sent, slabs = (amounts | {"handling_fee": 0}, SLABS) if self._by_slabs else (amounts, None)
-        fields = {"terms": self.terms(sent), "policy": self.policy, "fee_slabs": slabs}
-        if not (await self._platform.ask(self._order.id, commands.PlaceOrder, **fields)).code:
+        """Some amounts are left out, for the engine to work out."""
+        sent, fields = dict(amounts), {"policy": self.policy}
+        if self._by_slabs:
+            sent["handling_fee"], fields["fee_slabs"] = 0, SLABS
+        if self._by_rules and amounts["discount"]:
+            code, ppm = COUPONS[amounts["platform_discount"]]
+            discount = commands.Discount(code=code, amount_paise=amounts["discount"], platform_ppm=ppm)
+            sent["platform_discount"], fields["discounts"] = 0, [discount]
+            self._world.count("rule for a coupon")
+        if self._by_rules and "gst_on_food" in self._order.rates:
+            sent["tax"], fields["tax_from_rates"] = 0, True
+            self._world.count("rule for GST on food")
+        if not (await self._platform.ask(self._order.id, commands.PlaceOrder, terms=self.terms(sent), **fields)).code:
             self._order.amounts, self._order.placed = amounts, True
 
     async def pay(self):

@@ -24,6 +24,7 @@ def run_world(seed, *, narrate=False):
     world.platform.confirms_by_callback = dice.random() < 0.5
     payee_policy = PayeePolicy(timing=world.timing, cooling_ms=int(world.gateway.core.switches.cooling_s * 1000))
     restaurants, drivers = ["restaurants/r1", "restaurants/r2"], ["drivers/d1", "drivers/d2"]
+    world.platform.without_pan.update(key for key in restaurants if dice.random() < 0.15)
     _finish(world, [staff.onboard(world, key, payee_policy) for key in (restaurants[0], *drivers)])
     _finish(world, [staff.adopt(world, restaurants[1], restaurants[0], payee_policy)])
 
@@ -35,6 +36,7 @@ def run_world(seed, *, narrate=False):
         wallet_fallback=dice.random() < 0.8,
         wallet_fallback_descriptions=dice.choice(([], [faults.FINAL_REFUSAL])),
         recovers_debts=dice.random() < 0.7,
+        disputes_borne_by=dice.choice(("platform", "platform", "restaurant", "pro_rata")),
     )
     treasury = Treasury(world, [*restaurants, *drivers])
     stories = [Story(world, f"o{number}", policy, restaurants, drivers, treasury) for number in range(1, ORDERS + 1)]

@@ -16,6 +16,7 @@ class Platform:
         self.gate = Gate()
         self.payees = {}
         self.profiles = {}
+        self.without_pan = set()
         self.credits = {}
         self.confirms_by_callback = False
         self.confirms_credits = True
@@ -93,9 +94,8 @@ class Platform:
             contact_name="Example Payee",
         )
         bank = {"bank_ref": reference, "bank_last4": account_number[-4:]}
-        return PayeeDetails(
-            **{"name": "Example Payee", "business_type": kind, "profile_ref": reference} | bank | changes
-        )
+        who = {"name": "Example Payee", "business_type": kind, "has_pan": key not in self.without_pan}
+        return PayeeDetails(**who | {"profile_ref": reference} | bank | changes)
 
     async def profile(self, reference):
         return self.profiles[reference]

@@ -12,6 +12,7 @@ class OrderRecord:
     fulfilment: str = "delivery"
     is_cash: bool = False
     platform_remits_tax: bool = True
+    disputes_borne_by: str = "platform"
     placed: bool = False
     adopted: bool = False
     inherited_transfer_paise: int = 0
@@ -46,6 +47,7 @@ class TreasuryRecord:
 
     rates: dict
     tds_threshold_paise: int
+    without_pan: set = field(default_factory=set)
     approved: dict = field(default_factory=dict)
     paid_by_bank: Counter = field(default_factory=Counter)
     opening: Counter = field(default_factory=Counter)

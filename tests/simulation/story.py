@@ -19,6 +19,7 @@ class Story:
             fulfilment=dice.choices(("delivery", "takeaway", "own_riders"), (90, 5, 5))[0],
             is_cash=dice.random() < 0.07,
             platform_remits_tax=policy.platform_remits_tax,
+            disputes_borne_by=policy.disputes_borne_by,
         )
         self._world, self._dice, self._platform, self._drivers = world, dice, world.platform, drivers
         self._customer = Customer(world, self.order, policy)
@@ -31,9 +32,7 @@ class Story:
         if not order.is_cash and dice.random() < 0.04:
             await self._move_in()
         else:
-            self._customer.policy = policy = self._treasury.stamp(self._customer.policy, order.restaurant)
-            order.rates = self._treasury.record.rates
-            order.tds_withheld = bool(policy.rates and not policy.rates.tds_threshold_paise)
+            self._customer.policy = self._treasury.stamp(self._customer.policy, order)
             await self._customer.place(order.amounts)
             if dice.random() < 0.15:
                 clock.spawn(self._assign())

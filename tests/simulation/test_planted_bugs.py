@@ -17,6 +17,8 @@ from splitroute_engine.order import (
     delivery,
     mailbox,
     parts,
+    placing,
+    postings,
     refund,
     shares,
     split,
@@ -72,6 +74,9 @@ BUGS = {
     "a disputed order's shares are released": (transfers._release_waits, "order.is_disputed(order.payment_id) or ", ""),
     "a partial reversal is resent with no look-up": (clawback.need, "look=fetch, ", ""),
     "TDS is caught up before the threshold": (balance._count_towards_threshold, "> accrual.tds_threshold_paise", "> 0"),
+    "another coupon is taken for a repeat": (placing._discounts_of, "(discount.code, ", '("", '),
+    "withheld tax goes unbooked if the order never arrives": (postings._undelivered, "order.sale_stands", "False"),
+    "a role's limit is for each refund": (parts._require_within, "given + amount_paise >", "amount_paise >"),
 }
 
 # Tried first, only to save time.

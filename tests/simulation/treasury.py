@@ -10,8 +10,12 @@ from splitroute_schemas import finance
 from splitroute_schemas.rules import Rule, RuleBook
 
 # In millionths. The threshold is low enough for about half of the restaurants to pass it within a world.
-RATES = {"commission": 185_000, "gst_on_delivery": 180_000, "gst_on_fees": 180_000, "tds": 10_000}
+RATES = {"commission": 185_000, "gst_on_food": 50_000, "gst_on_delivery": 180_000, "gst_on_fees": 180_000}
+RATES |= {"tds": 10_000}
 TDS_THRESHOLD_PAISE = 1_500_000
+NO_PAN_TDS = 50_000
+# One restaurant pays less commission for an hour in the middle of the day.
+PROMOTED, PROMOTED_COMMISSION = "restaurants/r2", 72_500
 
 
 class Treasury:
@@ -21,9 +25,24 @@ class Treasury:
         self._numbers = itertools.count(1)
         rates = {kind: ppm for kind, ppm in RATES.items() if self._dice.random() < 0.8}
         self.record = TreasuryRecord(rates if self._dice.random() < 0.5 else {}, TDS_THRESHOLD_PAISE)
+        self.record.without_pan = self._platform.without_pan
+        self._promotion_ms = self._clock.now_ms + 30 * MINUTE, self._clock.now_ms + 90 * MINUTE
+        self._remitted_by = self._dice.choice(("platform", "platform", "restaurant"))
 
-    def stamp(self, policy, restaurant):
-        return with_rates(policy, self._find_rules, self._platform.payees[restaurant], self._clock.now_ms)
+    def stamp(self, policy, order):
+        """Returns the policy as the API would stamp it now, and notes on the order what the rules ought to come to."""
+        rates, (since_ms, until_ms) = dict(self.record.rates), self._promotion_ms
+        if "commission" in rates and order.restaurant == PROMOTED and since_ms <= self._clock.now_ms < until_ms:
+            rates["commission"] = PROMOTED_COMMISSION
+            self._world.count("rule of one restaurant for a period")
+        if "tds" in rates and order.restaurant in self._platform.without_pan:
+            rates["tds"] = NO_PAN_TDS
+            self._world.count("rule for no PAN")
+        if "gst_on_food" in rates:
+            order.platform_remits_tax = self._remitted_by == "platform"
+        stamped = with_rates(policy, self._find_rules, self._platform.payees[order.restaurant], self._clock.now_ms)
+        order.rates, order.tds_withheld = rates, bool(stamped.rates and not stamped.rates.tds_threshold_paise)
+        return stamped
 
     def happenings(self):
         dice = self._dice
@@ -96,7 +115,13 @@ class Treasury:
         self._world.gateway.do("set_balance", 100_000_000, account_id=account_id)
 
     def _find_rules(self, wanted):
-        if wanted.scope or wanted.kind not in self.record.rates:
+        if wanted.kind not in self.record.rates:
             return wanted
-        rule = Rule(from_ms=0, rate_ppm=self.record.rates[wanted.kind], threshold_paise=TDS_THRESHOLD_PAISE)
-        return RuleBook(kind=wanted.kind, rules=[rule])
+        if (wanted.kind, wanted.scope) == ("commission", PROMOTED):
+            rule = Rule(from_ms=self._promotion_ms[0], to_ms=self._promotion_ms[1], rate_ppm=PROMOTED_COMMISSION)
+        elif wanted.scope:
+            return wanted
+        else:
+            tds = {"threshold_paise": TDS_THRESHOLD_PAISE, "no_pan_rate_ppm": NO_PAN_TDS}
+            rule = Rule(from_ms=0, rate_ppm=self.record.rates[wanted.kind], remitted_by=self._remitted_by, **tds)
+        return RuleBook(kind=wanted.kind, scope=wanted.scope, rules=[rule])

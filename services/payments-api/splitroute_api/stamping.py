@@ -27,11 +27,11 @@ def placing(
     command.tax_from_rates = amounts.tax is None  # a repeat needs it even if the rules have since gone
     if live.rule_kinds:
         command.policy = with_rates(command.policy, live.get, restaurant, at_ms)
-    if discounts and amounts.platform_discount is None and "discount_funding" in live.rule_kinds:
+    if discounts and amounts.platform_discount is None:  # with no rules too, so that a repeat is known for one
         command.discounts = []
         for code, paise in discounts:
             rule = rule_at(
                 live.get, "discount_funding", at_ms, discount_scope(code), payee_key("restaurant", restaurant.id)
             )
-            command.discounts.append(Discount(amount_paise=paise, platform_ppm=rule.rate_ppm if rule else 0))
+            command.discounts.append(Discount(code=code, amount_paise=paise, platform_ppm=rule.rate_ppm if rule else 0))
     return command

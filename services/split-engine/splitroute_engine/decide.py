@@ -53,8 +53,11 @@ def decide(key: str, saved: bytes, given: Record, now_ms: int) -> Decision:
             return _command(state or _new(key, given, now_ms), saved, given, now_ms)
         except Refusal as refusal:
             return Decision([Answer(given.caller, refusal.reply)])
-    if isinstance(given, GatewayNews) and not _concerns(state, given):
-        return Decision([] if given.looked_up else [given])
+    if isinstance(given, GatewayNews):
+        if not _concerns(state, given):
+            return Decision([] if given.looked_up else [given])
+        if isinstance(state, Order) and given.event_id in state.event_ids:
+            return Decision([])
     if isinstance(given, Message):
         if state is None:
             raise BrokenInvariant(f"{given.sender} wrote to {key}, which does not exist")

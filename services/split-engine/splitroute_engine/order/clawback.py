@@ -49,8 +49,8 @@ def concluded(turn: OrderTurn, work: Work, result: CallResult) -> None:
         # Somebody may have reversed some of it by hand as well.
         transfer.reversing_to_paise, transfer.unsure = 0, True
     elif result.outcome == "refused" and transfer.reversed_paise < transfer.reversing_to_paise:
-        transfer.refused_at_paise = transfer.reversing_to_paise
         owed = transfer.reversing_to_paise - transfer.reversed_paise
+        transfer.left_as_debt_paise += owed
         turn.emit("reversal_left_as_debt", owed, transfer.razorpay_id, transfer_type=transfer.kind, error=result.error)
 
 
@@ -83,13 +83,13 @@ def _target_paise(order: Order, transfer: Transfer) -> int:
         return 0
     if not (transfer.moved_money and stands_for_share(order, transfer)):
         return 0
-    before_deductions = share.amount_paise if share.keep_paise is None else share.keep_paise
-    keep = max(0, min(before_deductions - deducted, transfer.net_paise))
+    # The transfer goes before the share's payable, which may have been paid out.
+    before_deductions = min(share.amount_paise, transfer.amount_paise) if share.keep_paise is None else share.keep_paise
+    # What became a debt may have been recovered from other earnings by now, so it is never tried again.
+    keep = min(max(0, before_deductions - deducted) + transfer.left_as_debt_paise, transfer.net_paise)
     if keep < GATEWAY_MINIMUM_PAISE and transfer.status == "on_hold":
         keep = 0  # less than a rupee could never be reversed, if the order were canceled
-    target = transfer.amount_paise - keep
-    is_possible = target - transfer.reversed_paise >= GATEWAY_MINIMUM_PAISE and target > transfer.refused_at_paise
-    return target if is_possible else 0
+    return transfer.amount_paise - keep if transfer.net_paise - keep >= GATEWAY_MINIMUM_PAISE else 0
 
 
 def _subject(transfer: Transfer) -> str:

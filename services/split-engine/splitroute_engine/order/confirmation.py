@@ -47,7 +47,10 @@ def cancel(turn: OrderTurn, command: Cancel) -> None:
             return
         raise Refusal("ORDER_CANCELED", f"the order was already canceled by the {order.canceled_by}")
     if order.is_picked_up:
-        raise Refusal("CANCEL_AFTER_PICKUP", "an order cannot be canceled after pickup: settle it as a dispute")
+        raise Refusal(
+            "CANCEL_AFTER_PICKUP",
+            "an order cannot be canceled after pickup: settle the dispute by a refund, or close the order",
+        )
     if command.by == "driver" and not order.is_cash:
         raise Refusal("DRIVER_CANCEL_BLOCKED", "a driver cannot cancel an order that is paid online")
     if command.by == "customer" and order.is_under_way and not command.charge_paise:

@@ -50,7 +50,7 @@ def _dues(order: Order) -> dict[str, Dues]:
                 if share.kind == "delivery":
                     unsure += sum(tip.amount_paise for tip in order.tips if order.is_disputed(tip.payment_id))
                 dues[payee].waiting = min(dues[payee].payable, unsure)
-    if (rates := order.policy.rates) and rates.tds_threshold_paise and order.is_sold:
+    if (rates := order.policy.rates) and rates.tds_ppm and order.sale_stands:
         charges, restaurant = charges_of(order.terms, rates), dues[order.shares[0].payee.payee_key]
         restaurant.gross, restaurant.tds_deferred = charges.gross, charges.tds_deferred
     return dict(dues)

@@ -43,10 +43,8 @@ def concerns(order: Order, news: GatewayNews) -> bool:
 
 
 def apply_webhook(turn: OrderTurn, news: GatewayNews) -> None:
-    order = turn.state
-    if news.event_id not in order.event_ids:
-        order.event_ids = [*order.event_ids, news.event_id][-_EVENT_IDS_KEPT:]
-        _observe(turn, news, Source.WEBHOOK)
+    turn.state.event_ids = [*turn.state.event_ids, news.event_id][-_EVENT_IDS_KEPT:]
+    _observe(turn, news, Source.WEBHOOK)
 
 
 def apply_result(turn: OrderTurn, result: CallResult) -> None:

@@ -25,7 +25,7 @@ def place(turn: OrderTurn, command: PlaceOrder) -> None:
         policy = replace(policy, rates=command.policy.rates, platform_remits_tax=command.policy.platform_remits_tax)
     terms = _with_tax(_with_discounts(order, with_handling_fee(order, command), command), policy, command)
     check_amounts(terms, policy)
-    is_new = order.sequence == 0
+    is_new, order.discounts = order.sequence == 0, _discounts_of(command)
     if not is_new:
         if terms == order.terms:
             return
@@ -70,15 +70,15 @@ def with_handling_fee(order: Order, command: PlaceOrder) -> Terms:
 def _with_discounts(order: Order, terms: Terms, command: PlaceOrder) -> Terms:
     if command.discounts is None:
         return terms
-    before = order.terms
-    if order.sequence and (terms.amounts.discount, terms.restaurant_id) == (
-        before.amounts.discount,
-        before.restaurant_id,
-    ):
-        funded = before.amounts.platform_discount  # a repeat must change nothing, whatever the rules say now
+    if (_discounts_of(command), terms.restaurant_id) == (order.discounts, order.terms.restaurant_id):
+        funded = order.terms.amounts.platform_discount  # a repeat must change nothing, whatever the rules say now
     else:
         funded = sum(portion(discount.amount_paise, discount.platform_ppm) for discount in command.discounts)
     return replace(terms, amounts=replace(terms.amounts, platform_discount=funded))
+
+
+def _discounts_of(command: PlaceOrder) -> list[tuple[str, int]]:
+    return sorted((discount.code, discount.amount_paise) for discount in command.discounts or ())
 
 
 def _with_tax(terms: Terms, policy: OrderPolicy, command: PlaceOrder) -> Terms:

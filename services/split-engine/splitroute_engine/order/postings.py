@@ -16,9 +16,10 @@ from splitroute_engine.accounts import (
     lines,
 )
 from splitroute_engine.order.bearing import disputes_borne_paise, refunds_borne_paise
+from splitroute_engine.order.charges import charges_of
 from splitroute_engine.order.returns import due_paise, met_by_chargeback_paise, owed_paise, refunded_paise
 from splitroute_engine.order.shares import payable_paise, stands_for_share
-from splitroute_engine.order.split import platform_parts, total_of
+from splitroute_engine.order.split import platform_parts, total_of, withheld_parts
 from splitroute_engine.order.state import Order, Payment
 from splitroute_engine.turn import Turn
 from splitroute_schemas.commands import CloseUndelivered
@@ -114,6 +115,10 @@ def _undelivered(order: Order, closing: CloseUndelivered) -> Iterator[Entry]:
     left = [(share.earned, share.amount_paise - refunds_borne_paise(order, share)) for share in order.shares]
     if closing.refund_customer:
         yield bearer, CUSTOMER_FUNDS, sum(paise for earned, paise in left if earned)
+        if order.sale_stands:
+            charges = charges_of(order.terms, order.policy.rates)
+            for account, paise in withheld_parts(charges, order.shares[0].payee.payee_key).items():
+                yield bearer, account, paise
         return
     yield CUSTOMER_FUNDS, ("delivery_margin", ""), sum(paise for earned, paise in left if not earned)
     if order.is_cash:  # nobody collected it

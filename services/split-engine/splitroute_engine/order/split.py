@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from splitroute_engine.accounts import TDS_PAYABLE, Account
-from splitroute_engine.order.charges import charges_of
+from splitroute_engine.order.charges import Charges, charges_of
 from splitroute_engine.rounding import portion
 from splitroute_engine.turn import BrokenInvariant, Refusal
 from splitroute_schemas.commands import Amounts, Terms
@@ -45,10 +45,16 @@ def platform_parts(terms: Terms, policy: OrderPolicy, restaurant: str = "") -> d
     }
     if policy.rates is not None:
         parts["gst_on_fees", ""], parts["gst_on_delivery", ""] = charges.gst_on_fees, charges.gst_on_delivery
-        parts["commission", restaurant] = charges.commission
-        parts["gst_on_commission", restaurant] = charges.gst_on_commission
-        parts[TDS_PAYABLE, restaurant] = charges.tds
+        parts |= withheld_parts(charges, restaurant)
     return parts
+
+
+def withheld_parts(charges: Charges, restaurant: str) -> dict[Account, int]:
+    return {
+        ("commission", restaurant): charges.commission,
+        ("gst_on_commission", restaurant): charges.gst_on_commission,
+        (TDS_PAYABLE, restaurant): charges.tds,
+    }
 
 
 def split(terms: Terms, policy: OrderPolicy) -> Split:

@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from msgspec import field
+
 from splitroute_engine.order.additions import Compensation, Dispute, Part, Tip
 from splitroute_engine.turn import Subject
 from splitroute_schemas.calls import Recipient
@@ -83,8 +85,8 @@ class Transfer(StateRecord, kw_only=True):
     """`role` is `share` while it stands for one, `surplus` once it never can, and `outside` if we did not make it.
 
     `requested` may or may not exist at the gateway, and `void` was never found there.
-    `reversing_to_paise` is what `reversed_paise` will be once the partial reversal in hand has gone through, and
-    `refused_at_paise` the same for the last that Razorpay refused.
+    `reversing_to_paise` is what `reversed_paise` will be once the partial reversal in hand has gone through.
+    `left_as_debt_paise` is what Razorpay has refused to reverse.
     """
 
     reference: str
@@ -102,7 +104,7 @@ class Transfer(StateRecord, kw_only=True):
     release_due: bool = False
     retried_until_ms: int = 0
     reversing_to_paise: int = 0
-    refused_at_paise: int = 0
+    left_as_debt_paise: int = field(default=0, name="refused_at_paise")
 
     @property
     def net_paise(self) -> int:
@@ -170,6 +172,7 @@ class Order(Subject, kw_only=True):
     """`payment_id` is the payment that counts as this order's; any other that is captured goes back, bar a tip's.
 
     The two `charge` fields are a cancellation charge, by where it is kept from. `told` is what payees have been told.
+    `discounts` are the codes and paise from which the rules worked out the platform's part.
     """
 
     terms: Terms
@@ -177,6 +180,7 @@ class Order(Subject, kw_only=True):
     status: OrderStatus = "pending"
     announced_status: str = "unpaid"
     placed_ms: int
+    discounts: list[tuple[str, int]] = []
     paid_ms: int = 0
     payment_id: str = ""
     wallet_debited: bool = False
@@ -247,6 +251,11 @@ class Order(Subject, kw_only=True):
     def is_sold(self) -> bool:
         """Whether the platform has earned its own share."""
         return self.is_complete or (self.closing is not None and not self.closing.refund_customer)
+
+    @property
+    def sale_stands(self) -> bool:
+        """Whether the restaurant keeps what it earned, and so pays commission and TDS on it."""
+        return self.is_sold or (self.closing is not None and self.closing.borne_by != "restaurant")
 
     @property
     def has_ended(self) -> bool:

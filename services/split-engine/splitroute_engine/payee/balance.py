@@ -30,7 +30,7 @@ def accrue(turn: Turn[Payee], accrual: Accrual) -> None:
     dues.cash += change.cash
     dues.waiting += change.waiting
     dues.returning += change.returning
-    if accrual.tds_threshold_paise and (change.gross or change.tds_deferred):
+    if change.gross or change.tds_deferred:
         _count_towards_threshold(turn, accrual)
 
 
@@ -88,12 +88,12 @@ def freeze(turn: Turn[Payee], command: FreezePayee) -> None:
 
 
 def _count_towards_threshold(turn: Turn[Payee], accrual: Accrual) -> None:
-    """Once a year's sales pass the threshold, TDS is due on all of them."""
+    """Once a year's sales pass the threshold, TDS is due on all of them. Those that had it withheld count too."""
     payee = turn.state
     year = payee.tax_years.setdefault(accrual.tax_year, TaxYear())
     year.gross_paise += accrual.change.gross
     year.deferred_paise += accrual.change.tds_deferred
-    if year.gross_paise > accrual.tds_threshold_paise:
+    if accrual.tds_threshold_paise and year.gross_paise > accrual.tds_threshold_paise:
         payee.past_tds_threshold_in = max(payee.past_tds_threshold_in, accrual.tax_year)
         due, year.deferred_paise = year.deferred_paise, 0
         if due:

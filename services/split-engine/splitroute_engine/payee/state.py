@@ -51,7 +51,7 @@ class Adjustment(Record, kw_only=True):
 
 
 class TaxYear(Record, kw_only=True):
-    """Of the orders that were placed as exempt from TDS."""
+    """`deferred_paise` is the TDS on those of its sales that were placed as exempt."""
 
     gross_paise: int = 0
     deferred_paise: int = 0
