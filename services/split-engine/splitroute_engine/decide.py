@@ -1,6 +1,6 @@
 """`decide`: a pure function from a key's state and one input to its next state and its outputs."""
 
-from typing import NamedTuple
+from msgspec import Struct
 
 from splitroute_engine.order import gateway
 from splitroute_engine.order.decide import RULES as ORDER_RULES
@@ -31,7 +31,7 @@ class StateTooLarge(Exception):
     pass
 
 
-class Decision(NamedTuple):
+class Decision(Struct, gc=False):
     """`state` is empty if the key is to be deleted, and None if neither it nor its timer has changed."""
 
     outputs: list[Output]

@@ -1,6 +1,8 @@
 """One decision in the making: a private copy of the state, the time, and what is to be sent."""
 
-from typing import Generic, Literal, NamedTuple, TypeVar
+from typing import Generic, Literal, TypeVar
+
+from msgspec import Struct
 
 from splitroute_schemas.calls import Call
 from splitroute_schemas.commands import Caller, Reply
@@ -22,7 +24,7 @@ class BrokenInvariant(Exception):
     """The rules have contradicted themselves. The input is parked before anything is sent."""
 
 
-class Answer(NamedTuple):
+class Answer(Struct, gc=False):
     """`waiting` tells a caller on Kafka that the refusal is not final."""
 
     caller: Caller

@@ -5,7 +5,9 @@ with the work in hand, so it does not matter in what order results, webhooks and
 """
 
 from collections.abc import Iterable
-from typing import Any, NamedTuple, Protocol
+from typing import Any, Protocol
+
+from msgspec import Struct
 
 from splitroute_engine.turn import Subject, Turn, Work
 from splitroute_schemas.calls import Call, CallResult, Dispatch
@@ -20,7 +22,7 @@ class CallMaker(Protocol):
     def __call__(self, *, dispatch: Dispatch) -> Call: ...
 
 
-class Need(NamedTuple):
+class Need(Struct, gc=False):
     """`call` is None when a write is no longer wanted, but it must still be learnt whether it happened.
 
     `look` finds out whether `call` happened, and can be believed `lag_ms` after that call must have ended.

@@ -1,7 +1,6 @@
 """Makes progress durable, in the one order that a crash at any step leaves safe."""
 
 import asyncio
-import contextlib
 from collections.abc import Awaitable, Callable, Collection
 from functools import partial
 from weakref import WeakKeyDictionary
@@ -14,6 +13,7 @@ from splitroute_common.durable.shard import Shard
 from splitroute_common.kafka import paces
 from splitroute_common.kafka.pacer import Pacer
 from splitroute_common.kafka.producer import Outgoing, Producer
+from splitroute_common.waiting import wait_for
 from splitroute_schemas.topics import Topic
 
 VERSION_HEADER = "version"
@@ -43,9 +43,7 @@ class Checkpoints:
 
     async def run(self) -> None:
         while True:
-            with contextlib.suppress(TimeoutError):
-                async with asyncio.timeout(_EVERY_S):
-                    await self._wanted.wait()
+            await wait_for(self._wanted, _EVERY_S)
             await asyncio.sleep(self._pacer.wait_s())
             await self.save()
 

@@ -1,7 +1,9 @@
 """What a service gives the durable agent."""
 
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
 
 from splitroute_common.kafka.paces import Pace
 from splitroute_common.kafka.producer import RECORD_BYTES_MAX, Outgoing
@@ -14,7 +16,7 @@ if TYPE_CHECKING:
 VALUE_BYTES_MAX = RECORD_BYTES_MAX - 50_000
 
 
-class Input(NamedTuple):
+class Input(Struct, gc=False):
     key: bytes
     value: bytes | None
     offset: int
@@ -22,7 +24,7 @@ class Input(NamedTuple):
     headers: Sequence[tuple[str, bytes]] = ()
 
 
-class Step(NamedTuple):
+class Step(Struct, gc=False):
     """The state after an input: empty if there is none, and None if neither it nor its timer has changed.
 
     `due_ms` is when `Job.ring` is next wanted, or 0.

@@ -2,9 +2,11 @@
 
 import asyncio
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 import confluent_kafka
+from msgspec import Struct
+from msgspec.structs import replace
 
 from splitroute_common import tracing
 from splitroute_common.host import Host
@@ -12,6 +14,7 @@ from splitroute_common.kafka import paces
 from splitroute_common.kafka.config import client_config
 from splitroute_common.kafka.pacer import Pacer
 from splitroute_common.settings import KafkaSettings
+from splitroute_common.waiting import wait_for
 from splitroute_schemas import topics
 from splitroute_schemas.codec import in_confluent_framing
 from splitroute_schemas.topics import Topic
@@ -29,7 +32,7 @@ class NotStored(Exception):
     """Kafka did not confirm the records in time. Some of them may still have been stored."""
 
 
-class Outgoing(NamedTuple):
+class Outgoing(Struct, gc=False):
     topic: Topic
     key: bytes
     value: bytes | None
@@ -96,7 +99,7 @@ class Producer:
 
     def send(self, record: Outgoing) -> None:
         if self._uses_registry and record.topic.public and record.value:
-            record = record._replace(value=in_confluent_framing(record.value))
+            record = replace(record, value=in_confluent_framing(record.value))
         if tracing.on:
             record = _traced(record)
         self._gathering.records.append(record)
@@ -113,7 +116,8 @@ class Producer:
 
     async def _send_batches(self) -> None:
         while True:
-            await self._wait_for_records()
+            while not (self._has_records.is_set() or await wait_for(self._has_records, _IDLE_POLL_S)):
+                self._client.poll(0)  # serves the client's log lines
             if wait_s := self._pacer.wait_s():
                 await asyncio.sleep(wait_s)
             self._has_records.clear()
@@ -136,21 +140,15 @@ class Producer:
             if not waiter.done():
                 waiter.set_exception(NotStored("the producer has stopped"))
 
-    async def _wait_for_records(self) -> None:
-        while not self._has_records.is_set():
-            try:
-                async with asyncio.timeout(_IDLE_POLL_S):
-                    await self._has_records.wait()
-            except TimeoutError:
-                self._client.poll(0)  # serves the client's log lines
-
     async def _deliver(self, batch: _Batch) -> None:
         batch.unreported = len(batch.records)
-        produce, report = self._client.produce, batch.report
-        for topic, key, value, partition, headers, on_offset in batch.records:
-            reporter = batch.reporter(on_offset) if on_offset else report
+        produce, report, names = self._client.produce, batch.report, self._names
+        for record in batch.records:
+            reporter = batch.reporter(record.on_offset) if record.on_offset else report
             try:
-                produce(self._names[topic], value, key, partition, reporter, headers=headers)
+                produce(
+                    names[record.topic], record.value, record.key, record.partition, reporter, headers=record.headers
+                )
             except (confluent_kafka.KafkaException, BufferError) as error:
                 batch.error = error.args[0]
                 return  # nothing may follow a record that is missing
@@ -168,7 +166,7 @@ def _traced(record: Outgoing) -> Outgoing:
         return record
     if record.topic is topics.INBOX:  # a request's order is known only once its body has been read
         tracing.concerns(record.key.decode(errors="replace"))
-    return record._replace(headers={**(record.headers or {}), tracing.HEADER: parent})
+    return replace(record, headers={**(record.headers or {}), tracing.HEADER: parent})
 
 
 def _is_fatal(error: object) -> bool:

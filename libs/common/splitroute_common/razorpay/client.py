@@ -3,10 +3,11 @@
 import base64
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 import aiohttp
 import msgspec
+from msgspec import Struct
 
 from splitroute_common.http import KEEP_ALIVE_S
 from splitroute_common.razorpay.entities import Collection
@@ -30,7 +31,7 @@ class _ErrorBody(msgspec.Struct):
     error: _Error
 
 
-class Answer(NamedTuple):
+class Answer(Struct, gc=False):
     status: int
     body: bytes
     retry_after: str = ""

@@ -58,10 +58,9 @@ def needs(order: Order) -> Iterator[Need]:
         if payment is None:
             continue
         fetch = partial(FetchTransfer, transfer_id=transfer.razorpay_id)
-        fetch_all = partial(FetchTransfers, payment_id=payment.id, razorpay_order_id=payment.razorpay_order_id)
         if transfer.status == "requested":
             create = None if must_come_back(order, transfer) else _creation(transfer)
-            yield Need(CREATE, transfer.reference, create, look=fetch_all, lag_ms=timing.list_lag_ms)
+            yield Need(CREATE, transfer.reference, create, look=_fetch_all(payment), lag_ms=timing.list_lag_ms)
         elif transfer.net_paise and may_have_happened(order, REVERSE, transfer.razorpay_id):
             # Whatever has been learnt since, a reversal that was sent must be followed to its end.
             yield Need(REVERSE, transfer.razorpay_id, None, look=fetch, lag_ms=0)
@@ -70,7 +69,7 @@ def needs(order: Order) -> Iterator[Need]:
         elif transfer.status == "created" or transfer.unsure:
             yield Need("fetch_transfer", transfer.razorpay_id, fetch, delay_ms=timing.first_poll_ms)
         elif transfer.retried_until_ms:
-            yield Need(WATCH_RETRIES, transfer.razorpay_id, fetch_all, delay_ms=order.policy.capture_poll_ms)
+            yield Need(WATCH_RETRIES, transfer.razorpay_id, _fetch_all(payment), delay_ms=order.policy.capture_poll_ms)
         elif transfer.status != "on_hold" or not transfer.net_paise:
             continue
         elif must_come_back(order, transfer):
@@ -83,8 +82,7 @@ def needs(order: Order) -> Iterator[Need]:
             elif may_have_happened(order, RELEASE, transfer.razorpay_id):
                 yield Need(RELEASE, transfer.razorpay_id, None, look=fetch)
     if order.twin_check_ms and (paid := order.payment(order.payment_id)):
-        check = partial(FetchTransfers, payment_id=paid.id, razorpay_order_id=paid.razorpay_order_id)
-        yield Need(TWIN_CHECK, str(order.twin_check_ms), check, not_before_ms=order.twin_check_ms)
+        yield Need(TWIN_CHECK, str(order.twin_check_ms), _fetch_all(paid), not_before_ms=order.twin_check_ms)
 
 
 def schedule_twin_check(order: Order) -> bool:
@@ -179,6 +177,10 @@ def _owe(turn: OrderTurn, share: Share, reason: str) -> None:
     share.payable_reason = reason
     message = f"the {share.kind} share will be owed as a payable: {reason}"
     turn.alert("share_became_payable", message, share.transfer_paise, transfer_type=share.kind)
+
+
+def _fetch_all(payment: Payment) -> partial[FetchTransfers]:
+    return partial(FetchTransfers, payment_id=payment.id, razorpay_order_id=payment.razorpay_order_id)
 
 
 def _creation(transfer: Transfer) -> partial[CreateTransfer]:
