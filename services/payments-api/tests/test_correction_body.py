@@ -41,7 +41,7 @@ def test_a_short_value_is_never_shown_whole(payee_body, typed, shown):
 
 
 def test_a_correction_is_tidied_as_in_a_put_and_changes_nothing_else(payee_body):
-    before = stored(payee_body | {"business": COMPANY, "contact_name": "The Manager"})
+    before = stored(payee_body | {"business": COMPANY, "contact_name": "The Manager", "push_token": "device-r1"})
     corrections = {"pan": "zzzpz 9999z", "address": {"city": " Mysuru "}, "phone": None}
 
     after, details = corrected(before, corrections, open=False, approved=False, vendor_id="v1")

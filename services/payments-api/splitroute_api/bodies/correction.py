@@ -51,6 +51,7 @@ def masked(profile: Profile) -> dict[str, Any]:
 def merged(account: PayeeAccount, profile: Profile, corrections: dict[str, str]) -> PayeeBody:
     """The body of the PUT that would make these corrections and change nothing else."""
     body: dict[str, Any] = _as_body(profile) | {
+        "push_token": profile.push_token or None,
         "vendor_id": account.vendor_id or None,
         "approved": account.approved,
         "open": account.open,
