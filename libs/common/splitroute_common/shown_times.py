@@ -2,6 +2,7 @@
 
 from datetime import datetime
 
+from splitroute_common.clock import ms_of
 from splitroute_common.rupees import ist
 
 _UNITS = (("d", 86_400), ("h", 3600), ("min", 60))
@@ -9,7 +10,7 @@ _UNITS = (("d", 86_400), ("h", 3600), ("min", 60))
 
 def when(timestamp: str | None, seconds: bool = False) -> str:
     """From RFC 3339 to IST. Empty if there is none."""
-    return ist(round(datetime.fromisoformat(timestamp).timestamp() * 1000), seconds=seconds) if timestamp else ""
+    return ist(ms_of(datetime.fromisoformat(timestamp)), seconds=seconds) if timestamp else ""
 
 
 def duration(seconds: float) -> str:

@@ -3,6 +3,7 @@
 import re
 from datetime import date, datetime, time, timedelta
 
+from splitroute_common.clock import ms_of
 from splitroute_common.rupees import IST, in_ist
 
 _ISO = re.compile(r"20[0-9]{2}-[0-9]{2}-[0-9]{2}(?P<time>[ T].+)?")
@@ -22,7 +23,7 @@ def moment_ms(typed: str, now_ms: int, *, is_end: bool = False) -> int:
             moment = datetime.combine(date.fromisoformat(text) + timedelta(days=is_end), time())
     except ValueError:
         raise ValueError(_RULE) from None
-    return round(moment.replace(tzinfo=moment.tzinfo or IST).timestamp() * 1000)
+    return ms_of(moment.replace(tzinfo=moment.tzinfo or IST))
 
 
 def written_in_ist(at_ms: int) -> str:

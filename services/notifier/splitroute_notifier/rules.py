@@ -10,6 +10,7 @@ from datetime import datetime
 import msgspec
 from msgspec.structs import replace
 
+from splitroute_common.clock import ms_of
 from splitroute_common.rupees import ist, rupees
 from splitroute_schemas.events import PaymentEvent, is_payee_key, payee_key
 from splitroute_schemas.record import Record
@@ -151,9 +152,7 @@ def _customer(name: str) -> Rule:
 
 def _paid_order(event: PaymentEvent, order: Order) -> Iterator[Notice]:
     if order.schedule_at:
-        yield _notice(
-            "scheduled_order_paid", order.restaurant, event, due=ist(int(order.schedule_at.timestamp() * 1000))
-        )
+        yield _notice("scheduled_order_paid", order.restaurant, event, due=ist(ms_of(order.schedule_at)))
     else:
         yield _notice("order_awaits_answer", order.restaurant, event)
 

@@ -1,9 +1,8 @@
 """An event as a signed webhook to the platform."""
 
-from datetime import UTC, datetime
-
 import msgspec
 
+from splitroute_common.clock import in_utc
 from splitroute_common.signed import SignedEndpoint
 from splitroute_schemas.events import PaymentEvent, key_field
 
@@ -19,5 +18,5 @@ async def send_webhook(endpoint: SignedEndpoint, event: PaymentEvent) -> None:
         "postings": event.postings,
         "snapshot": msgspec.Raw(event.snapshot or "null"),
     }
-    happened_at = datetime.fromtimestamp(event.at_ms / 1000, UTC)
+    happened_at = in_utc(event.at_ms)
     await endpoint.post(f"{event.key} {event.sequence}", {"type": event.name, "timestamp": happened_at, "data": data})

@@ -7,6 +7,7 @@ import msgspec
 from splitroute_api.bodies.decoding import Body
 from splitroute_api.bodies.fields import Text64
 from splitroute_api.refusal import invalid
+from splitroute_common.clock import in_utc, ms_of
 from splitroute_schemas.policy import Gate
 
 # From 1970, so that what a new installation shows can be put back.
@@ -33,8 +34,8 @@ def gate_of(body: ConfirmationBody, now_ms: int) -> Gate:
         raise invalid("feature_enabled_from", "must be now, null, or a time such as 2030-01-31 19:30:00") from None
     if moment.year not in _YEARS:
         raise invalid("feature_enabled_from", f"must be in the years {_YEARS[0]} to {_YEARS[-1]}")
-    return Gate(from_ms=round(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() * 1000))
+    return Gate(from_ms=ms_of(moment.replace(tzinfo=moment.tzinfo or UTC)))
 
 
 def enabled_from(gate: Gate) -> datetime | None:
-    return datetime.fromtimestamp(gate.from_ms / 1000, UTC) if gate.enabled else None
+    return in_utc(gate.from_ms) if gate.enabled else None

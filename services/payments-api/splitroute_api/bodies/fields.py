@@ -8,6 +8,7 @@ from typing import Annotated, TypeVar
 import msgspec
 
 from splitroute_api.refusal import Refusal, invalid
+from splitroute_common.clock import ms_of
 from splitroute_common.identifiers import ID_RULE, is_valid_id
 
 T = TypeVar("T")
@@ -97,4 +98,4 @@ def moment_ms(value: str, field: str) -> int:
         raise invalid(field, "has no time zone, so it is ambiguous: end it with Z or an offset such as +05:30")
     if moment.year not in _YEARS:
         raise invalid(field, f"must be in the years {_YEARS[0]} to {_YEARS[-1]}")
-    return round(moment.timestamp() * 1000)
+    return ms_of(moment)

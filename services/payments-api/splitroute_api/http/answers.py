@@ -6,6 +6,7 @@ import msgspec
 from aiohttp import web
 
 from splitroute_api.refusal import Refusal
+from splitroute_common.clock import in_utc
 
 _JSON = {"Content-Type": "application/json"}
 _EXTRA_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "900"}, 503: {"Retry-After": "1"}}
@@ -31,7 +32,7 @@ def timestamp(moment: datetime) -> str:
 
 
 def timestamp_of_ms(milliseconds: int) -> str | None:
-    return timestamp(datetime.fromtimestamp(milliseconds / 1000, UTC)) if milliseconds else None
+    return timestamp(in_utc(milliseconds)) if milliseconds else None
 
 
 def shown_row(row: dict[str, object], json_columns: tuple[str, ...] = ()) -> dict[str, object]:

@@ -2,7 +2,6 @@
 
 import asyncio
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from typing import Any, get_args
 
 import msgspec
@@ -11,7 +10,7 @@ from splitroute_api.access.audit import Audit
 from splitroute_api.access.rules import staff
 from splitroute_api.bodies import fields
 from splitroute_api.bodies.decoding import Body
-from splitroute_api.http.answers import timestamp, to_json
+from splitroute_api.http.answers import timestamp_of_ms, to_json
 from splitroute_api.http.call import Call
 from splitroute_api.http.router import Router
 from splitroute_api.live import LiveEditor
@@ -87,11 +86,10 @@ class Lanes:
 
 
 def _shown(pause: LanePause) -> dict[str, Any]:
-    at = timestamp(datetime.fromtimestamp(pause.at_ms / 1000, UTC)) if pause.at_ms else None
     return {
         "lane": pause.lane,
         "paused": pause.paused,
         "by": pause.by or None,
         "reason": pause.reason or None,
-        "at": at,
+        "at": timestamp_of_ms(pause.at_ms),
     }

@@ -3,7 +3,7 @@
 import asyncio
 from collections import defaultdict
 from collections.abc import Iterable
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Any, get_args, get_type_hints
 
 import msgspec
@@ -11,6 +11,7 @@ import msgspec
 from splitroute_api.http.answers import timestamp
 from splitroute_api.operations import sentences
 from splitroute_api.operations.parameters import shown
+from splitroute_common.clock import in_utc
 from splitroute_common.database import Database
 from splitroute_schemas.narrowing import narrowed
 from splitroute_schemas.operations import Activity
@@ -85,18 +86,14 @@ def activity_lines(stored: Iterable[Activity]) -> list[Line]:
 
 def _activity_line(same: list[Activity]) -> Line:
     first = same[0]
-    return _line(_moment(first.at_ms), first.kind, first.name, sentences.of_activity(first)) | {
+    return _line(in_utc(first.at_ms), first.kind, first.name, sentences.of_activity(first)) | {
         "outcome": first.outcome or None,
         "reference": first.detail if first.kind == "webhook" else None,
         "times": len(same),
-        "last_at": timestamp(_moment(same[-1].at_ms)) if len(same) > 1 else None,
+        "last_at": timestamp(in_utc(same[-1].at_ms)) if len(same) > 1 else None,
     }
 
 
 def _line(at: datetime, kind: str, name: str, sentence: str) -> Line:
     absent = dict.fromkeys(("outcome", "reference", "sequence", "amount_paise", "last_at"))
     return {"at": timestamp(at), "kind": kind, "name": name, "sentence": sentence, "alert": False, "times": 1} | absent
-
-
-def _moment(at_ms: int) -> datetime:
-    return datetime.fromtimestamp(at_ms / 1000, UTC)

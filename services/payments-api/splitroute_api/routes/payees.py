@@ -1,7 +1,6 @@
 """Restaurants and drivers, and their linked accounts."""
 
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from functools import partial
 from typing import get_args
 
@@ -19,6 +18,7 @@ from splitroute_api.http.router import Router
 from splitroute_api.lookup import Payees
 from splitroute_api.queries import DATABASE_FAILURES, PAYEE_BALANCE
 from splitroute_api.refusal import Refusal
+from splitroute_common.clock import in_utc
 from splitroute_common.database import Database
 from splitroute_common.personal import PersonalData, Profile
 from splitroute_schemas.commands import PayeeDetails, PutPayee, RetryOnboarding
@@ -132,6 +132,6 @@ def _shown(payee: PayeeAccount, **more: object) -> bytes:
                 "last_error": payee.last_error or None,
             },
             "bank_change": payee.bank_change or None,
-            "updated_at": timestamp(datetime.fromtimestamp(payee.updated_ms / 1000, UTC)),
+            "updated_at": timestamp(in_utc(payee.updated_ms)),
         }
     )

@@ -16,7 +16,7 @@ from splitroute_api.http.router import Router
 from splitroute_api.live import LiveEditor
 from splitroute_api.refusal import Refusal, invalid
 from splitroute_api.settings import ApiSettings
-from splitroute_common.clock import now_ms
+from splitroute_common.clock import ms_of, now_ms
 from splitroute_common.keyring import Keyring
 from splitroute_schemas.access import RetiredSecret, WebhookSecret
 
@@ -70,7 +70,7 @@ class WebhookSecretRoutes:
         return await self._approvals.request(call, self._kind, WebhookSecret().key, secret, masked, masked)
 
     async def _change(self, approval: Approval, secret: str) -> bytes:
-        current, approved_ms = self._current(), round((approval.decided_at or approval.requested_at).timestamp() * 1000)
+        current, approved_ms = self._current(), ms_of(approval.decided_at or approval.requested_at)
         if approval.id not in (current.approval_id, *(retired.approval_id for retired in current.retired)):
             if approved_ms < current.changed_ms:
                 raise Refusal(409, "SUPERSEDED", "A change that was approved later has already been made")

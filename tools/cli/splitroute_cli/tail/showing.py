@@ -2,12 +2,12 @@
 
 import json
 import re
-from datetime import UTC, datetime
 from functools import cache
 from typing import Any
 
 from confluent_kafka import Message
 
+from splitroute_common.clock import in_utc
 from splitroute_schemas import topics
 from splitroute_schemas.avro import KEPT, Schema, marker_of
 from splitroute_schemas.codec import fields_reader, head_of, schema_id
@@ -23,7 +23,7 @@ _NOT_IN_TEXT = ("key", "snapshot")
 def shown(topic: Topic, message: Message) -> dict[str, Any]:
     record, value = _decoded(message.value())
     return {
-        "time": datetime.fromtimestamp(message.timestamp()[1] / 1000, UTC).isoformat(timespec="milliseconds"),
+        "time": in_utc(message.timestamp()[1]).isoformat(timespec="milliseconds"),
         "partition": message.partition(),
         "offset": message.offset(),
         "key": (message.key() or b"").decode(errors="backslashreplace"),
