@@ -1,14 +1,13 @@
-"""Values from a query string, and rows as JSON."""
+"""Values from a path or a query string, and rows as JSON."""
 
 import re
 from collections.abc import Sequence
-from datetime import datetime
 from typing import Any, TypeVar
 
 import asyncpg
 
 from splitroute_api.bodies import fields
-from splitroute_api.http.answers import timestamp
+from splitroute_api.http.answers import shown_row
 from splitroute_api.http.call import Call
 from splitroute_api.refusal import invalid
 
@@ -35,5 +34,11 @@ def words(call: Call, name: str) -> str:
     return fields.label(call.request.query.get(name), name, 200)
 
 
+def row_id(call: Call) -> int:
+    """The path's numeric id, or 0, which no row has."""
+    typed = call.request.match_info["id"].strip()
+    return int(typed) if re.fullmatch("[0-9]{1,17}", typed) else 0
+
+
 def shown(row: asyncpg.Record) -> dict[str, Any]:
-    return {name: timestamp(value) if isinstance(value, datetime) else value for name, value in row.items()}
+    return shown_row(dict(row))

@@ -5,12 +5,10 @@ from dataclasses import dataclass
 from functools import partial
 from typing import get_args
 
-import msgspec
-
 from splitroute_api.access.rules import staff
 from splitroute_api.http.answers import to_json
 from splitroute_api.http.call import Call
-from splitroute_api.http.paging import CursorKey, cursor_for, page_limit, page_start
+from splitroute_api.http.key_paging import key_page
 from splitroute_api.http.router import Router
 from splitroute_api.operations import attention, listings, timeline
 from splitroute_api.operations.parameters import one_of, words
@@ -33,10 +31,6 @@ WHERE account IN ('transfers_held', 'payables', 'cash_collected') AND party = $1
 """
 
 
-class _Start(msgspec.Struct, array_like=True, forbid_unknown_fields=True):
-    key: CursorKey
-
-
 @dataclass(frozen=True)
 class PayeePages:
     database: Database
@@ -48,9 +42,9 @@ class PayeePages:
 
     async def listing(self, call: Call) -> bytes:
         kind, status = one_of(call, "kind", get_args(PayeeKind)), one_of(call, "status", get_args(AccountStatus))
-        limit, start = page_limit(call.request), page_start(call.request, _Start) or _Start("")
-        rows = await self.database.fetch(_PAGE, start.key, kind, status, term_of(words(call, "q")), limit + 1)
-        cursor = cursor_for(_Start(rows.pop()["key"])) if len(rows) > limit else None
+        page, term = key_page(call.request, ""), term_of(words(call, "q"))
+        rows = await self.database.fetch(_PAGE, page.start, kind, status, term, page.limit + 1)
+        cursor = page.cut(rows, "key")
         counts = {row[0]: row[1] for row in await self.database.fetch(_COUNTS, kind)}
         return to_json(
             {

@@ -18,7 +18,7 @@ from splitroute_api.http.call import Call
 from splitroute_api.http.router import Router
 from splitroute_api.operations import attention
 from splitroute_api.operations.kinds import KINDS, OTHER, Team, kind_of
-from splitroute_api.operations.parameters import is_set, one_of, words
+from splitroute_api.operations.parameters import is_set, one_of, row_id, words
 from splitroute_api.operations.remedies import Remedies
 from splitroute_api.refusal import Refusal, invalid
 from splitroute_common.database import Database
@@ -154,9 +154,7 @@ class QueueRoutes:
         return rows, page.cut(rows, "place", "id")
 
     async def _open_item(self, call: Call) -> asyncpg.Record:
-        typed = call.request.match_info["id"]
-        item_id = int(typed) if typed.isascii() and typed.isdigit() and len(typed) < 18 else 0
-        rows = await self.database.fetch("SELECT * FROM attention WHERE id = $1", item_id)
+        rows = await self.database.fetch("SELECT * FROM attention WHERE id = $1", row_id(call))
         if not rows:
             raise Refusal(404, "ITEM_NOT_FOUND", "The attention queue has no such item")
         if rows[0]["closed_at"]:

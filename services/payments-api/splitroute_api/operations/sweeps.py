@@ -13,7 +13,7 @@ from splitroute_api.access.rules import staff
 from splitroute_api.bodies.decoding import NO_FIELDS
 from splitroute_api.http.answers import to_json
 from splitroute_api.http.call import Call
-from splitroute_api.http.paging import CursorKey, cursor_for, page_start
+from splitroute_api.http.key_paging import key_cursor, start_key
 from splitroute_api.http.router import Router
 from splitroute_api.operations.parameters import is_set, number
 from splitroute_api.operations.remedies import Remedies
@@ -59,10 +59,6 @@ SELECT (SELECT count(*) FROM waiting), (SELECT count(DISTINCT digest) FROM owned
 """
 
 
-class _Start(msgspec.Struct, array_like=True, forbid_unknown_fields=True):
-    key: CursorKey
-
-
 class _Status(msgspec.Struct):
     order_status: str
 
@@ -87,8 +83,8 @@ class Sweeps:
         return to_json({"found": found, "queued": queued, "unmatched": found - matched, "next_cursor": None})
 
     async def orders(self, name: str, call: Call) -> bytes:
-        start, dry_run = page_start(call.request, _Start) or _Start(""), await self._begin(call, name)
-        keys, following = await self._page(_SWEEPS[name], start.key)
+        start, dry_run = start_key(call.request, ""), await self._begin(call, name)
+        keys, following = await self._page(_SWEEPS[name], start)
         statuses = Counter([] if dry_run else await asyncio.gather(*map(self._prod, keys)))
         counts: dict[str, Any] = {
             "found": len(keys),
@@ -97,7 +93,7 @@ class Sweeps:
         }
         if _SWEEPS[name] is _UNANSWERED:
             counts["canceled"] = statuses["canceled"]
-        return to_json(counts | {"next_cursor": cursor_for(_Start(following)) if following else None})
+        return to_json(counts | {"next_cursor": key_cursor(following)})
 
     def wake(self, lane: Pausable) -> None:
         """Prods what a pause held back. If this is cut short, each order still tries again within five minutes."""

@@ -9,11 +9,11 @@ import msgspec
 from splitroute_api.access.audit import Audit
 from splitroute_api.access.rules import key_or_staff, staff
 from splitroute_api.bodies.decoding import Body
-from splitroute_api.http import paging
 from splitroute_api.http.answers import shown_row, to_json
 from splitroute_api.http.call import Call
+from splitroute_api.http.key_paging import NEWEST_ID, key_page
 from splitroute_api.http.router import Router
-from splitroute_api.operations.parameters import one_of
+from splitroute_api.operations.parameters import one_of, row_id
 from splitroute_api.reconciliation.owners import with_owner
 from splitroute_api.refusal import Refusal, invalid
 from splitroute_api.reports.days import day_of, today
@@ -47,10 +47,6 @@ class _ReconciliationBody(Body):
     since: str | None = None
 
 
-class _Start(msgspec.Struct, array_like=True, forbid_unknown_fields=True):
-    id: paging.CursorTime
-
-
 REQUEST_BODY = msgspec.json.Decoder(_ReconciliationBody)
 
 
@@ -73,25 +69,23 @@ class ReconciliationRoutes:
         return to_json(_shown_run(run))
 
     async def newest(self, call: Call) -> bytes:
-        limit, start = paging.page_limit(call.request), paging.page_start(call.request, _Start) or _Start(10**17)
-        rows = await self.database.fetch(_NEWEST, start.id, limit + 1)
-        cursor = paging.cursor_for(_Start(rows.pop()["id"])) if len(rows) > limit else None
+        page = key_page(call.request, NEWEST_ID)
+        rows = await self.database.fetch(_NEWEST, page.start, page.limit + 1)
+        cursor = page.cut(rows, "id")
         return to_json({"reconciliations": [_shown_run(row) for row in rows], "next_cursor": cursor})
 
     async def one(self, call: Call) -> bytes:
         return to_json(_shown_run(await self._run(call)))
 
     async def findings(self, call: Call) -> bytes:
-        limit, start = paging.page_limit(call.request), paging.page_start(call.request, _Start) or _Start(0)
+        page = key_page(call.request, 0)
         state, run = one_of(call, "state", STATES), await self._run(call)
-        rows = await self.database.fetch(_FINDINGS, run["id"], state, start.id, limit + 1)
-        cursor = paging.cursor_for(_Start(rows.pop()["id"])) if len(rows) > limit else None
+        rows = await self.database.fetch(_FINDINGS, run["id"], state, page.start, page.limit + 1)
+        cursor = page.cut(rows, "id")
         return to_json({"findings": [with_owner(row) for row in rows], "next_cursor": cursor})
 
     async def _run(self, call: Call) -> asyncpg.Record:
-        typed = call.request.match_info["id"].strip()
-        run_id = int(typed) if typed.isascii() and typed.isdigit() and len(typed) < 18 else 0
-        if rows := await self.database.fetch(f"SELECT {_RUN} FROM reconciliations WHERE id = $1", run_id):
+        if rows := await self.database.fetch(f"SELECT {_RUN} FROM reconciliations WHERE id = $1", row_id(call)):
             return rows[0]
         raise Refusal(404, "RECONCILIATION_NOT_FOUND", "There is no reconciliation with this id", "id")
 

@@ -2,13 +2,12 @@
 
 from dataclasses import dataclass
 
-import msgspec
-
 from splitroute_api.access.rules import key_or_staff
 from splitroute_api.bodies import fields
 from splitroute_api.http import paging
 from splitroute_api.http.answers import shown_row, to_json
 from splitroute_api.http.call import Call
+from splitroute_api.http.key_paging import key_page
 from splitroute_api.http.router import Router
 from splitroute_api.operations.parameters import words
 from splitroute_api.reconciliation.owners import with_owner
@@ -35,10 +34,6 @@ WHERE settlement_id = $1 AND transfer_id >= $2 ORDER BY transfer_id LIMIT $3
 """
 
 
-class _RowStart(msgspec.Struct, array_like=True, forbid_unknown_fields=True):
-    entity_id: paging.CursorKey
-
-
 @dataclass(frozen=True)
 class SettlementRoutes:
     database: Database
@@ -57,14 +52,14 @@ class SettlementRoutes:
 
     async def one(self, call: Call) -> bytes:
         settlement_id = fields.razorpay_id(call.request.match_info["id"], "setl_", "id")
-        limit, start = paging.page_limit(call.request), paging.page_start(call.request, _RowStart) or _RowStart("")
+        page = key_page(call.request, "")
         if not (found := await self.database.fetch(f"{_SETTLEMENT} AND id = $1", settlement_id)):
             raise Refusal(404, "SETTLEMENT_NOT_FOUND", "No reconciliation has seen a settlement with this id", "id")
         statement = _TRANSFERS if found[0]["linked_account_id"] else _OWN_ROWS
         rows = await self.database.fetch(
-            statement, settlement_id, start.entity_id, limit + 1, timeout_s=_ROWS_TIMEOUT_S
+            statement, settlement_id, page.start, page.limit + 1, timeout_s=_ROWS_TIMEOUT_S
         )
-        cursor = paging.cursor_for(_RowStart(rows.pop()["entity_id"])) if len(rows) > limit else None
+        cursor = page.cut(rows, "entity_id")
         return to_json(shown_row(dict(found[0])) | {"rows": [with_owner(row) for row in rows], "next_cursor": cursor})
 
     async def _account_of(self, payee: str) -> str:

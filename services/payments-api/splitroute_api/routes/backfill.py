@@ -14,7 +14,7 @@ from splitroute_api.bodies.decoding import NO_FIELDS
 from splitroute_api.engine import Engine, accepted
 from splitroute_api.http.answers import to_json
 from splitroute_api.http.call import Call
-from splitroute_api.http.paging import CursorKey, cursor_for, page_start
+from splitroute_api.http.key_paging import key_cursor, start_key
 from splitroute_api.http.router import Router
 from splitroute_api.live import LiveEditor
 from splitroute_common.database import Database
@@ -26,10 +26,6 @@ BATCH_ORDERS = 100
 # No index finds these orders, so one request reads only so far, however few it has found.
 SCANNED_ROWS_MAX = 10_000
 SCAN_TIMEOUT_S = 15
-
-
-class _Start(msgspec.Struct, array_like=True, forbid_unknown_fields=True):
-    key: CursorKey
 
 
 class _Answered(msgspec.Struct):
@@ -51,13 +47,13 @@ class BackfillRoutes:
 
     async def backfill(self, call: Call) -> bytes:
         await call.body(NO_FIELDS)
-        start, gate = page_start(call.request, _Start), self.live.confirmation()
-        order_ids, following = await self._batch(start.key if start else "", enabled_from(gate) or datetime.now(UTC))
+        start, gate = start_key(call.request, ""), self.live.confirmation()
+        order_ids, following = await self._batch(start, enabled_from(gate) or datetime.now(UTC))
         await self.audit.record(call, "confirmations.backfill", gate.key, after={"orders": order_ids})
         backfilled = sum(await asyncio.gather(*(self._is_backfilled(order_id, gate) for order_id in order_ids)))
         counts = {"found": len(order_ids), "backfilled": backfilled, "skipped": len(order_ids) - backfilled}
         log.info("confirmations_backfilled", admin=call.principal.id, **counts)
-        return to_json(counts | {"next_cursor": cursor_for(_Start(following)) if following else None})
+        return to_json(counts | {"next_cursor": key_cursor(following)})
 
     async def _batch(self, start: str, cutoff: datetime) -> tuple[list[str], str | None]:
         """The orders, and the key at which the next batch starts."""

@@ -1,27 +1,16 @@
 """The books and the alerts, as the ledger has them."""
 
-import msgspec
-
 from splitroute_api import queries
 from splitroute_api.access.rules import key_or_staff
 from splitroute_api.bodies import fields
-from splitroute_api.http.answers import timestamp, to_json
+from splitroute_api.http.answers import shown_row, to_json
 from splitroute_api.http.call import Call
-from splitroute_api.http.paging import (
-    CursorKey,
-    cursor_for,
-    page_limit,
-    page_start,
-    time_page,
-)
+from splitroute_api.http.key_paging import key_page
+from splitroute_api.http.paging import time_page
 from splitroute_api.http.router import Router
 from splitroute_common.database import Database
 
 ACCOUNT_CHARACTERS_MAX = 200
-
-
-class _PartyStart(msgspec.Struct, array_like=True, forbid_unknown_fields=True):
-    party: CursorKey
 
 
 class BookRoutes:
@@ -42,13 +31,13 @@ class BookRoutes:
 
     async def account(self, call: Call) -> bytes:
         account = fields.label(call.request.match_info["account"], "account", ACCOUNT_CHARACTERS_MAX)
-        limit, start = page_limit(call.request), page_start(call.request, _PartyStart)
-        rows = await self._database.fetch(queries.BALANCES_BY_PARTY, account, start.party if start else "", limit + 1)
-        cursor = cursor_for(_PartyStart(rows.pop()["party"])) if len(rows) > limit else None
+        page = key_page(call.request, "")
+        rows = await self._database.fetch(queries.BALANCES_BY_PARTY, account, page.start, page.limit + 1)
+        cursor = page.cut(rows, "party")
         return to_json({"account": account, "parties": [dict(row) for row in rows], "next_cursor": cursor})
 
     async def alerts(self, call: Call) -> bytes:
         page = time_page(call.request)
         rows = await self._database.fetch(queries.ALERTS_FROM, page.limit + 1, page.at, page.tie)
         cursor = page.cut(rows, "at", "id")
-        return to_json({"alerts": [dict(row) | {"at": timestamp(row["at"])} for row in rows], "next_cursor": cursor})
+        return to_json({"alerts": [shown_row(dict(row)) for row in rows], "next_cursor": cursor})

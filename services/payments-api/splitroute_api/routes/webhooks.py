@@ -11,9 +11,7 @@ from splitroute_api.access.rules import key_or_staff
 from splitroute_api.bodies import fields
 from splitroute_api.http.answers import timestamp, to_json
 from splitroute_api.http.call import Call
-from splitroute_api.http.paging import (
-    time_page,
-)
+from splitroute_api.http.paging import time_page
 from splitroute_api.http.router import Router
 from splitroute_common.database import Database
 
