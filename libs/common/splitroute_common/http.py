@@ -1,4 +1,4 @@
-"""Connections for calls to the platform and to providers."""
+"""Connections for calls to the platform, to providers and to the API."""
 
 import aiohttp
 

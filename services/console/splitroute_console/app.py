@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 import aiohttp
 
 from splitroute_common.host import Host
-from splitroute_common.http import KEEP_ALIVE_S
+from splitroute_common.http import http_session
 from splitroute_common.settings import load
 from splitroute_console.pages import (
     account,
@@ -37,6 +37,8 @@ from splitroute_console.pages import (
 )
 from splitroute_console.settings import ConsoleSettings
 from splitroute_console.web.site import Site
+
+_CONNECTIONS_MAX = 100
 
 # In the order of the menu.
 PARTS = (
@@ -78,7 +80,6 @@ def make_site(configured: ConsoleSettings, http: aiohttp.ClientSession) -> Site:
 @asynccontextmanager
 async def service(host: Host) -> AsyncIterator[None]:
     """The API is no part of readiness: while it is away, the console is what says so."""
-    connector = aiohttp.TCPConnector(keepalive_timeout=KEEP_ALIVE_S)
-    async with aiohttp.ClientSession(connector=connector, cookie_jar=aiohttp.DummyCookieJar()) as http:
+    async with http_session(_CONNECTIONS_MAX) as http:
         make_site(load(ConsoleSettings), http).mount_on(host.app)
         yield

@@ -1,9 +1,8 @@
 """The console holds no data and no key of its own, so it has few settings."""
 
-from ipaddress import ip_address
-
 from pydantic import AnyHttpUrl, SecretStr
 
+from splitroute_common.loopback import is_loopback
 from splitroute_common.settings import Settings
 
 
@@ -22,11 +21,4 @@ class ConsoleSettings(Settings):
     @property
     def has_secure_cookies(self) -> bool:
         url = self.console_url or self.public_url
-        return url is None or url.scheme == "https" or not is_loopback(url.host or "")
-
-
-def is_loopback(host: str) -> bool:
-    try:
-        return host == "localhost" or ip_address(host.strip("[]")).is_loopback
-    except ValueError:
-        return False
+        return url is None or url.scheme == "https" or not is_loopback(url.host)

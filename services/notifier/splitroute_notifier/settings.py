@@ -1,9 +1,7 @@
 """The notifier's settings. A channel is on once its first setting is given."""
 
-import contextlib
 import re
 from email.utils import parseaddr
-from ipaddress import ip_address
 from typing import Annotated, Literal, Self
 
 from pydantic import (
@@ -18,6 +16,7 @@ from pydantic import (
 )
 from pydantic_settings import NoDecode
 
+from splitroute_common.loopback import is_loopback
 from splitroute_common.settings import AgentSettings, DatabaseSettings, EncryptionSettings, Settings
 from splitroute_common.signed import SigningSettings
 from splitroute_notifier.kinds import KINDS
@@ -54,12 +53,9 @@ class SmtpSettings(Settings):
         return self
 
     def security(self) -> Security:
-        is_loopback = self.smtp_host.lower() == "localhost"
-        with contextlib.suppress(ValueError):
-            is_loopback = ip_address(self.smtp_host).is_loopback
         if self.smtp_security:
             return self.smtp_security
-        return "tls" if self.smtp_port == _IMPLICIT_TLS_PORT else "none" if is_loopback else "starttls"
+        return "tls" if self.smtp_port == _IMPLICIT_TLS_PORT else "none" if is_loopback(self.smtp_host) else "starttls"
 
 
 def _template_ids(given: str | dict[str, str]) -> dict[str, str]:

@@ -15,6 +15,7 @@ from splitroute_api.bodies import answer_times
 from splitroute_api.kafka import translator
 from splitroute_api.kafka.translator import Translator
 from splitroute_api.refusal import Refusal
+from splitroute_common.kafka.registry import CommandReader
 from splitroute_common.settings import KafkaSettings, load
 from splitroute_schemas import commands, finance, topics
 from splitroute_schemas.codec import Decoder, encode
@@ -76,7 +77,8 @@ class Surroundings:
         return answer_times.applied(AnswerTimes(timeout_ms=600_000), from_environment)
 
     async def translate(self, value, key=b"o1"):
-        return await Translator(self, self, OrderPolicy(timing=Timing())).translate(key, value, "offset 7")
+        translator = Translator(self, self, OrderPolicy(timing=Timing()), CommandReader())
+        return await translator.translate(key, value, "offset 7")
 
 
 @pytest.mark.parametrize("action", ACTIONS)

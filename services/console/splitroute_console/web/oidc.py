@@ -11,7 +11,7 @@ import msgspec
 from yarl import URL
 
 from splitroute_common.logs import log
-from splitroute_console.settings import is_loopback
+from splitroute_common.loopback import is_loopback
 from splitroute_console.web.api import Json, Refused
 from splitroute_console.web.visit import Visit, url
 
@@ -57,8 +57,8 @@ async def id_token_for(visit: Visit, attempt: Attempt, code: str) -> str:
     headers = {}
     if secret := visit.settings.oidc_client_secret:
         if "client_secret_basic" in endpoints.token_endpoint_auth_methods_supported:
-            login = f"{quote_plus(client['client_id'])}:{quote_plus(secret.get_secret_value())}"
-            headers["Authorization"] = f"Basic {base64.b64encode(login.encode()).decode()}"
+            login = quote_plus(client["client_id"]), quote_plus(secret.get_secret_value())
+            headers["Authorization"] = aiohttp.encode_basic_auth(*login)
         else:
             form["client_secret"] = secret.get_secret_value()
     try:
@@ -81,7 +81,7 @@ async def _discover(visit: Visit) -> tuple[Json, _Endpoints]:
         async with visit.http.get(discovery, timeout=_TIMEOUT, raise_for_status=True) as response:
             endpoints = msgspec.json.decode(await response.read(), type=_Endpoints)
         addresses = map(URL, (endpoints.authorization_endpoint, endpoints.token_endpoint))
-        is_private = all(each.scheme == "https" or is_loopback(each.host or "") for each in addresses)
+        is_private = all(each.scheme == "https" or is_loopback(each.host) for each in addresses)
         if endpoints.issuer != provider["issuer"] or not is_private:
             raise ValueError("the provider names another issuer, or an endpoint without HTTPS")
     except _FAILURES as error:

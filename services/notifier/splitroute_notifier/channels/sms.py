@@ -1,6 +1,5 @@
 """SMS through Exotel, with the DLT registration that Indian operators require."""
 
-import base64
 import re
 
 import aiohttp
@@ -18,8 +17,8 @@ class Exotel:
         self._http = http
         self._settings = settings
         self._url = f"{str(settings.sms_base_url).rstrip('/')}/v1/Accounts/{settings.sms_account_sid}/Sms/send"
-        login = f"{settings.sms_api_key.get_secret_value()}:{settings.sms_api_token.get_secret_value()}"
-        self._headers = {"Authorization": f"Basic {base64.b64encode(login.encode()).decode()}"}
+        login = settings.sms_api_key.get_secret_value(), settings.sms_api_token.get_secret_value()
+        self._headers = {"Authorization": aiohttp.encode_basic_auth(*login)}
 
     async def send(self, letter: Letter) -> None:
         if not _INDIAN_MOBILE.fullmatch(letter.address):

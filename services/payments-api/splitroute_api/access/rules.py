@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal, get_args
 
+from splitroute_api.refusal import Refusal
+
 Role = Literal["viewer", "support", "finance", "admin"]
 Person = Literal["customer", "vendor", "driver"]
 Scope = Literal[
@@ -75,6 +77,10 @@ class Principal:
 
 
 NOBODY = Principal("nobody")
+
+
+def lacks_permission(member: Principal, permission: str) -> Refusal:
+    return Refusal(403, "FORBIDDEN", f"The role {member.role} lacks the permission {permission}")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

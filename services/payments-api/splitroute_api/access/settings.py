@@ -8,6 +8,7 @@ from cryptography.hazmat.primitives.serialization import load_pem_public_key
 from pydantic import AfterValidator, AnyHttpUrl, BeforeValidator, Field, IPvAnyNetwork, SecretStr, model_validator
 from pydantic_settings import NoDecode
 
+from splitroute_common.loopback import is_loopback
 from splitroute_common.settings import Settings, comma_separated
 
 _LISTED = BeforeValidator(lambda text: [part.strip() for part in text.split(",") if part.strip()])
@@ -56,7 +57,7 @@ def _origin(typed: str) -> str:
 
 def private_url(url: str) -> str:
     parts = urlsplit(url)
-    if parts.scheme != "https" and not (parts.scheme == "http" and parts.hostname in ("127.0.0.1", "::1", "localhost")):
+    if parts.scheme != "https" and not (parts.scheme == "http" and is_loopback(parts.hostname)):
         raise ValueError("must start with https://")
     return url
 

@@ -9,7 +9,7 @@ import msgspec
 from aiohttp import web
 
 from splitroute_api.access.audit import Audit
-from splitroute_api.access.rules import Principal
+from splitroute_api.access.rules import Principal, lacks_permission
 from splitroute_api.approvals.second_person import SecondPerson
 from splitroute_api.approvals.store import LEASE, Approval, ApprovalStore, no_such_approval
 from splitroute_api.http.answers import success, to_json
@@ -66,7 +66,7 @@ class Approvals:
     async def objection(self, approver: Principal, approval: Approval, permission: str) -> Refusal | None:
         """Why this person may not approve it."""
         if permission not in approver.grants:
-            return Refusal(403, "FORBIDDEN", f"The role {approver.role} lacks the permission {permission}")
+            return lacks_permission(approver, permission)
         return await self._second_person.objection(approver.id, approval.requested_by, approval.requested_at)
 
     async def approve(self, call: Call, approval: Approval) -> Approval:
@@ -81,7 +81,7 @@ class Approvals:
         """Whoever asked may withdraw it."""
         who, permission = call.principal, self.permission(approval)
         if who.id != approval.requested_by and permission not in who.grants:
-            raise Refusal(403, "FORBIDDEN", f"The role {who.role} lacks the permission {permission}")
+            raise lacks_permission(who, permission)
         await self._decide(call, approval, "decline", "declined")
         return await self._as_decided(call, approval.id, ("declined",))
 

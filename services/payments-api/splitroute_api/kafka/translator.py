@@ -24,15 +24,12 @@ RETRY_AFTER_S = 0.5
 
 # A result that repeated an id of any length could be too large for Kafka.
 _ECHOED_CHARACTERS_MAX = 256
-_WITHOUT_REGISTRY = CommandReader()
 
 
 class Translator:
     """For one batch. All of it was written before it is read, so a payee unknown once is unknown throughout."""
 
-    def __init__(
-        self, payees: Payees, live: LiveEditor, policy: OrderPolicy, reader: CommandReader = _WITHOUT_REGISTRY
-    ) -> None:
+    def __init__(self, payees: Payees, live: LiveEditor, policy: OrderPolicy, reader: CommandReader) -> None:
         self._reader = reader
         self._payees = payees
         self._live = live

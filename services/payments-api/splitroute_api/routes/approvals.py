@@ -7,7 +7,7 @@ from functools import partial
 import msgspec
 from aiohttp import web
 
-from splitroute_api.access.rules import staff
+from splitroute_api.access.rules import lacks_permission, staff
 from splitroute_api.approvals import bank_changes
 from splitroute_api.approvals.bank_changes import BankChanges
 from splitroute_api.approvals.desk import Approvals
@@ -18,7 +18,7 @@ from splitroute_api.http import paging
 from splitroute_api.http.answers import success, to_json
 from splitroute_api.http.call import Call
 from splitroute_api.http.router import Router
-from splitroute_api.refusal import Refusal, invalid
+from splitroute_api.refusal import invalid
 
 STATUSES = ("pending", "approved", "done", "failed", "declined", "expired")
 
@@ -70,7 +70,7 @@ class ApprovalRoutes:
     async def _decide_bank_change(self, call: Call, approval_id: str, *, approve: bool) -> Approval:
         requested, who = await self.banks.named(approval_id), call.principal
         if bank_changes.PERMISSION not in who.grants and (approve or who.id != requested.approval.requested_by):
-            raise Refusal(403, "FORBIDDEN", f"The role {who.role} lacks the permission {bank_changes.PERMISSION}")
+            raise lacks_permission(who, bank_changes.PERMISSION)
         await self.banks.decide(call, requested.approval.subject, requested.bank_last4, approve=approve)
         status = "done" if approve else "declined"
         return msgspec.structs.replace(

@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from splitroute_cli.finance.options import PayeeKey, payee_path
 from splitroute_cli.output import table
 from splitroute_cli.reporting import Report, command
 
@@ -38,7 +39,7 @@ def _saving(name: str, about: str, *arguments: click.Argument) -> click.Command:
             raise click.UsageError(f"The file's name must end in {' or '.join(f'.{each}' for each in formats)}.")
         if file.exists() and not force:
             raise click.UsageError("The file exists: --force replaces it.")
-        path = f"/reports/{name}" if payee is None else _statement_of(payee)
+        path = f"/reports/{name}" if payee is None else f"{payee_path(payee)}/statement"
         with Api() as api:
             headers = download(api, path, {"from": first, "to": last, "format": format}, file)
         closed = headers.get("Splitroute-Closed-Through") or None
@@ -48,15 +49,6 @@ def _saving(name: str, about: str, *arguments: click.Argument) -> click.Command:
     save.help = f"Save {about}."
     save.params[:0] = arguments
     return save
-
-
-def _statement_of(payee: str) -> str:
-    from splitroute_cli.api import segment
-
-    kind, _, payee_id = payee.strip().partition("/")
-    if (kinds := f"{kind.lower().removesuffix('s')}s") not in ("restaurants", "drivers"):
-        raise click.UsageError("Name the payee as restaurants/ID or drivers/ID.")
-    return f"/{kinds}/{segment(payee_id)}/statement"
 
 
 @command("periods list", name="list")
@@ -92,7 +84,7 @@ def _table(periods: list[dict[str, Any]]) -> list[str]:
 
 
 _SAVING = [
-    _saving("statement", "a payee's statement", click.Argument(["payee"])),
+    _saving("statement", "a payee's statement", click.Argument(["payee"], type=PayeeKey())),
     *(_saving(name, about) for name, about in _REPORTS.items()),
 ]
 COMMANDS = (
