@@ -12,8 +12,8 @@ from splitroute_common.personal import Contacts
 from splitroute_notifier.channels.base import Letter, Send, Skipped, TryLater
 from splitroute_notifier.contacts import ContactReader
 from splitroute_notifier.kinds import KINDS, Channel
+from splitroute_notifier.notice import CUSTOMER, Notice
 from splitroute_notifier.outbox import Message
-from splitroute_notifier.rules import CUSTOMER, Notice
 from splitroute_notifier.settings import NotifierSettings
 from splitroute_notifier.wording import Wording
 from splitroute_schemas.events import is_payee_key

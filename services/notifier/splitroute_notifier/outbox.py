@@ -7,7 +7,8 @@ from msgspec.structs import replace
 
 from splitroute_notifier import rules
 from splitroute_notifier.kinds import KINDS, Channel
-from splitroute_notifier.rules import Memory, Notice
+from splitroute_notifier.notice import Notice
+from splitroute_notifier.rules import Memory
 from splitroute_schemas.events import PaymentEvent
 from splitroute_schemas.policy import DAY_MS
 from splitroute_schemas.record import Record

@@ -4,8 +4,8 @@ import pytest
 
 from splitroute_common.durable.job import VALUE_BYTES_MAX
 from splitroute_notifier import outbox
+from splitroute_notifier.notice import Notice
 from splitroute_notifier.outbox import Message, Outbox
-from splitroute_notifier.rules import Notice
 from splitroute_schemas.events import PaymentEvent
 from splitroute_schemas.policy import DAY_MS
 from splitroute_schemas.state import pack, unpack

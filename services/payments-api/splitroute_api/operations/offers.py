@@ -8,7 +8,7 @@ from urllib.parse import quote
 
 from splitroute_api.access.rules import Principal
 from splitroute_api.engine import Engine, accepted
-from splitroute_api.operations import sentences
+from splitroute_api.operations import activity_sentences, sentences
 from splitroute_common.rupees import rupees
 from splitroute_schemas import commands
 from splitroute_schemas.codec import encode
@@ -164,6 +164,6 @@ def _preview(foreseen: Foreseen) -> dict[str, Any]:
     said = [sentences.of_foreseen(event.name, event.amount_paise, event.details) for event in foreseen.events]
     for (name, amount_paise), payee in zip_longest(foreseen.calls, foreseen.call_payees):
         about = " to ".join(filter(None, (rupees(amount_paise) if amount_paise else "", payee)))
-        said.append(sentences.of_intended_call(name) + (f" ({about})" if about else ""))
+        said.append(activity_sentences.of_intended_call(name) + (f" ({about})" if about else ""))
     postings = [posting for event in foreseen.events for posting in event.postings]
     return {"sentences": said, "postings": postings, "order": foreseen.order}

@@ -1,11 +1,10 @@
-"""Each line of a timeline in plain words. A name that is not listed is spelt out, so a new one needs no change here."""
+"""Events and audit entries in plain words. A name that is not listed is spelt out, so a new one needs no change."""
 
 import re
 from collections import defaultdict
 from collections.abc import Mapping
 
 from splitroute_common.rupees import rupees
-from splitroute_schemas.operations import Activity
 
 # Besides an event's details, a sentence may name its {amount} and the {share} that it concerns.
 EVENTS = {
@@ -116,71 +115,6 @@ FORESEEN_EVENTS = {
     "reversal_left_as_debt": "{amount} will be a debt of {share}",
     "restaurant_unanswered_warning_sent": "The restaurant will be reminded to answer",
 }
-# Each completes "A request to ..." or "We asked Razorpay to ...".
-COMMANDS = {
-    "PlaceOrder": "place or change the order",
-    "AdoptOrder": "take over the order",
-    "StartCheckout": "open checkout",
-    "ConfirmSignature": "confirm the app's payment",
-    "Accept": "accept the order",
-    "Reject": "reject the order",
-    "Cancel": "cancel the order",
-    "AssignDriver": "assign a driver",
-    "PickUp": "record the pickup",
-    "Deliver": "record the delivery",
-    "CloseUndelivered": "close the order as undelivered",
-    "RetryRefund": "retry the refund",
-    "MarkManuallyRefunded": "close the refund by hand",
-    "RetryNow": "do the waiting work now",
-    "Resume": "apply the parked inputs",
-    "RefundPart": "refund part of the order",
-    "Compensate": "compensate a payee",
-    "AddTip": "add a tip",
-    "AssignDispute": "say who bears the dispute",
-    "PayOut": "pay the balance out",
-    "ConfirmPayout": "record the bank's word on a payout",
-    "AdjustBalance": "change the balance by hand",
-    "FreezePayee": "freeze or unfreeze the payee",
-    "PutPayee": "save the payee's details",
-}
-CALLS = {
-    "CreateOrder": "open checkout",
-    "CapturePayment": "capture the payment",
-    "CreateTransfer": "create a transfer on hold",
-    "ReleaseTransfer": "release a transfer",
-    "ReverseTransfer": "take back a transfer",
-    "CreateRefund": "refund the customer",
-    "CreditWallet": "credit the customer's wallet",
-    "FetchPayment": "show the payment",
-    "FetchPayments": "list the payments",
-    "FetchTransfer": "show a transfer",
-    "FetchTransfers": "list the transfers",
-    "FetchRefund": "show the refund",
-    "FetchRefunds": "list the refunds",
-    "FetchAccount": "show the account",
-    "CreateAccount": "open an account",
-    "FetchDispute": "show the dispute",
-    "SendPayout": "send a payout",
-    "SetBank": "save the bank details",
-}
-_CALL_ENDINGS = {
-    "sent": "and have no answer yet",
-    "done": "and it did",
-    "refused": "and it refused",
-    "deferred": "and it could not just then",
-    "unknown": "and could not tell whether it had",
-}
-_NOT_ASKED = {
-    "paused": "was held back by a pause",
-    "blocked": "was not made, since the payee cannot be paid now",
-    "expired": "did not get its turn in time",
-}
-_ENDINGS = {
-    "waiting": "came early, and is waiting",
-    "expired": "came too late, and was dropped",
-    "retrying": "could not be sent yet, and is being retried",
-    "failed": "failed",
-}
 _SHARES = {"restaurant": "the restaurant", "delivery": "the driver"}
 
 
@@ -198,32 +132,11 @@ def of_event(name: str, amount_paise: int, details: Mapping[str, str], table: Ma
         share = _SHARES.get(details.get("transfer_type", ""), "the payee")
         return template.format_map(defaultdict(str, details, amount=rupees(amount_paise), share=share)).rstrip(": ")
     headline = f"{title(name)} ({rupees(amount_paise)})" if amount_paise else title(name)
-    return _with_reason(headline, details.get("message") or details.get("reason") or details.get("error", ""))
+    return with_reason(headline, details.get("message") or details.get("reason") or details.get("error", ""))
 
 
 def of_foreseen(name: str, amount_paise: int, details: Mapping[str, str]) -> str:
     return of_event(name, amount_paise, details, FORESEEN_EVENTS)
-
-
-def of_intended_call(name: str) -> str:
-    return f"We will ask {_asked(name)} to {_task(name)}"
-
-
-def of_activity(entry: Activity) -> str:
-    ending = _ENDINGS.get(entry.outcome, f"was {entry.outcome}")
-    match entry.kind:
-        case "command":
-            return _with_reason(
-                f"A request to {COMMANDS.get(entry.name, spelt_out(entry.name))} {ending}", entry.detail
-            )
-        case "webhook":
-            return f"Razorpay reported: {spelt_out(entry.name)}"
-        case "call":
-            return _with_reason(_of_call(entry.name, entry.outcome), entry.detail)
-        case "notice":
-            return _with_reason(f"The notice \u201c{spelt_out(entry.name)}\u201d {ending}", entry.detail)
-        case "timer":
-            return "A timer rang"
 
 
 def of_audit(actor: str, action: str, outcome: str | None) -> str:
@@ -231,19 +144,5 @@ def of_audit(actor: str, action: str, outcome: str | None) -> str:
     return f"{actor} asked for: {spelt_out(action)}{refused}"
 
 
-def _of_call(name: str, outcome: str) -> str:
-    if outcome in _NOT_ASKED:
-        return f"A call to {_task(name)} {_NOT_ASKED[outcome]}"
-    return f"We asked {_asked(name)} to {_task(name)}, {_CALL_ENDINGS.get(outcome, outcome)}"
-
-
-def _task(call_name: str) -> str:
-    return CALLS.get(call_name) or spelt_out(call_name) or "do something"
-
-
-def _asked(call_name: str) -> str:
-    return "the platform" if call_name == "CreditWallet" else "Razorpay"
-
-
-def _with_reason(sentence: str, reason: str) -> str:
+def with_reason(sentence: str, reason: str) -> str:
     return f"{sentence}: {reason}" if reason else sentence

@@ -9,7 +9,7 @@ from typing import Any, get_args, get_type_hints
 import msgspec
 
 from splitroute_api.http.answers import timestamp
-from splitroute_api.operations import sentences
+from splitroute_api.operations import activity_sentences, sentences
 from splitroute_api.operations.parameters import shown
 from splitroute_common.clock import in_utc
 from splitroute_common.database import Database
@@ -86,7 +86,7 @@ def activity_lines(stored: Iterable[Activity]) -> list[Line]:
 
 def _activity_line(same: list[Activity]) -> Line:
     first = same[0]
-    return _line(in_utc(first.at_ms), first.kind, first.name, sentences.of_activity(first)) | {
+    return _line(in_utc(first.at_ms), first.kind, first.name, activity_sentences.of_activity(first)) | {
         "outcome": first.outcome or None,
         "reference": first.detail if first.kind == "webhook" else None,
         "times": len(same),
