@@ -54,7 +54,7 @@ def _place(order: Json, share: Json) -> str:
         places.append(
             f"{rupees(share['payable_paise'])} payable ({words(share['payable_reason']) or 'not transferred'})"
         )
-    if share["deducted_paise"]:
+    if share.get("deducted_paise"):
         places.append(f"{rupees(share['deducted_paise'])} deducted")
     return "; ".join(places) or "not transferred"
 
@@ -72,11 +72,12 @@ def _refunds(order: Json) -> Iterator[tuple[str, ...]]:
 
 
 def _additions(order: Json) -> Iterator[tuple[str, ...]]:
-    for tip in order["tips"]:
+    """An order that came to rest before these existed keeps a snapshot without them."""
+    for tip in order.get("tips", ()):
         yield rupees(tip["amount_paise"]), "tip", "paid" if tip["paid"] else "not paid"
-    for paid in order["compensations"]:
+    for paid in order.get("compensations", ()):
         yield rupees(paid["amount_paise"]), "compensation", f"to {paid['payee']}: {paid['reason']}"
-    for dispute in order["disputes"]:
+    for dispute in order.get("disputes", ()):
         yield rupees(dispute["amount_paise"]), "dispute", f"{words(dispute['status'])}, {dispute['id']}"
 
 

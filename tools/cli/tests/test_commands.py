@@ -140,3 +140,17 @@ def test_progress_shows_only_on_a_terminal_and_never_among_results(monkeypatch, 
         advance(5)
 
     assert ("[bold]Putting" in screen.getvalue(), capsys.readouterr().out) == (terminal, "")
+
+
+def test_an_order_is_shown_from_a_snapshot_that_predates_tips_and_deductions(cli, scripted_api):
+    share = {"type": "restaurant", "payee": "restaurants/r1", "amount_paise": 45_500, "payable_paise": 0}
+    order = {"id": "7", "number": "7", "order_status": "delivered", "payment_status": "paid", "customer_id": "c1"}
+    order |= {"payment_method": "online", "total_paise": 50_000, "platform_share_paise": 4500, "shares": [share]}
+    order |= dict.fromkeys(("razorpay_order_id", "razorpay_payment_id", "canceled_by"))
+    order |= {"transfers": [], "refunds": [], "wallet_credits": []}
+    page = {"order": order, "payees": [], "attention": [], "timeline": [], "timeline_is_cut": False}
+    scripted_api.answer = lambda *_: (200, {"data": page})
+
+    shown = cli("order", "show", "7")
+
+    assert (shown.exit_code, "₹455.00" in shown.stdout) == (0, True)
