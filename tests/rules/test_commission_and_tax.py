@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from rules.marketplace import DRIVER, RESTAURANT, refused
 from splitroute_common.rates import tax_year, with_rates
 from splitroute_engine.rounding import apportion, portion
-from splitroute_schemas.commands import Discount
+from splitroute_schemas.commands import Discount, PlaceOrder
 from splitroute_schemas.policy import OrderPolicy, Rates, Timing
 from splitroute_schemas.rules import Rule, RuleBook
 
@@ -98,6 +98,15 @@ def test_another_coupon_of_the_same_value_has_its_own_funder_but_a_repeat_keeps_
     order = marketplace.place(**coupon("THEIRS", 0)).change(**coupon(code, 1_000_000))
 
     assert order.play(DELIVERED).kept()[RESTAURANT] + marketplace.restaurant.balance == share
+
+
+def test_a_coupon_that_was_refused_over_kafka_is_no_repeat_when_it_is_sent_again(marketplace):
+    order = marketplace.place(wallet=5000, **coupon("OURS", 1_000_000))
+    order.debit_wallet()
+    refused_change = marketplace.draft(wallet=6000, **coupon("THEIRS", 0)).as_placed()
+
+    assert order.post(PlaceOrder, **refused_change) == ["WALLET_ALREADY_DEBITED"]
+    assert order.change(**coupon("THEIRS", 0)).view["amounts"]["platform_discount"] == 0
 
 
 @pytest.mark.parametrize(

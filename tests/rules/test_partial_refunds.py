@@ -52,6 +52,20 @@ def test_a_debt_that_later_earnings_have_repaid_is_not_reversed_as_well(marketpl
     assert (order.kept()[RESTAURANT], later.kept()[RESTAURANT], restaurant.balance) == (35_900, 16_000, 0)
 
 
+def test_a_debt_is_recovered_in_full_from_a_transfer_whose_own_reversal_was_refused(marketplace):
+    restaurant = marketplace.restaurant
+    restaurant.adjust(-20_000)
+    order = marketplace.play("pay accept assign", ORDER)
+    marketplace.fail(REVERSE, "refuse", times=1)
+    order.refund(10_000, "restaurant")
+    marketplace.wait(minutes=1)
+    order.deliver()
+    marketplace.wait(minutes=1)
+
+    assert [event.amount_paise for event in order.events("debt_recovery_begun")] == [20_000]
+    assert (order.kept()[RESTAURANT], restaurant.balance) == (36_000 - 20_000, -10_000)
+
+
 @pytest.mark.parametrize(("refunded", "kept", "balance"), [(8000, 18_000, 0), (30_000, 0, -4000)])
 def test_a_refund_comes_out_of_the_transfer_before_a_payable_that_has_been_paid(marketplace, refunded, kept, balance):
     order = marketplace.play(DELIVERED, ORDER, wallet=10_000)

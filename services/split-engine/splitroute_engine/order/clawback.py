@@ -63,6 +63,7 @@ def recover_debt(turn: OrderTurn, answer: DebtAnswer) -> None:
             share.debt, transfer = "", transfer_of(order, share)
             if answer.amount_paise and transfer and transfer.status == "on_hold":
                 share.keep_paise = transfer.net_paise - answer.amount_paise + deducted_paise(order, share)
+                transfer.left_as_debt_paise = 0  # it is inside `net_paise`, and must not be kept twice
                 turn.emit("debt_recovery_begun", answer.amount_paise, transfer.razorpay_id, payee=answer.sender)
 
 

@@ -25,11 +25,12 @@ def place(turn: OrderTurn, command: PlaceOrder) -> None:
         policy = replace(policy, rates=command.policy.rates, platform_remits_tax=command.policy.platform_remits_tax)
     terms = _with_tax(_with_discounts(order, with_handling_fee(order, command), command), policy, command)
     check_amounts(terms, policy)
-    is_new, order.discounts = order.sequence == 0, _discounts_of(command)
-    if not is_new:
-        if terms == order.terms:
-            return
+    is_new = order.sequence == 0
+    if is_change := not is_new and terms != order.terms:
         _check_change(order, terms)
+    order.discounts = _discounts_of(command)
+    if not (is_new or is_change):
+        return
     parts = split(terms, policy)
     if parts != split(order.terms, order.policy) or terms.restaurant_id != order.terms.restaurant_id:
         checkout.supersede(turn)
