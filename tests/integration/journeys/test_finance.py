@@ -163,6 +163,22 @@ async def test_a_week_of_refunds_cash_payouts_and_a_dispute_survives_a_replay(cl
     assert not [alert for alert in await client.alerts() if alert["name"] == "event_conflict"]
 
 
+async def test_an_order_is_canceled_once_with_a_charge(client, terminal, order_id):
+    support, cancel = await terminal("support"), f"order cancel {order_id} --reason Mistake"
+    await client.pay(await client.check_out(order_id))
+    await client.get(f"orders/{order_id}", lambda order: order["payment_status"] == "paid_held")
+
+    assert "would be canceled, with a charge of ₹10.00" in await support.text(f"{cancel} --charge 10 --dry-run")
+    assert (await support.json(f"{cancel} --charge 550.01", 1))["error"]["code"] == "CHARGE_EXCEEDS_PAYMENT"
+    for _ in range(2):
+        assert "is canceled, with a charge of ₹40.50" in await support.text(f"{cancel} --charge 40.5")
+    assert (await support.json(cancel, 1))["error"]["code"] == "ORDER_CANCELED"
+
+    order = await client.get(f"orders/{order_id}", lambda order: order["payment_status"] == "refunded")
+    assert refunds_of(await client.records(), order) == [50_950]
+    assert "₹40.50  cancellation charge" in await support.text(f"order show {order_id}")
+
+
 async def test_a_failed_partial_refund_is_queued_until_it_is_repaid_by_hand(cluster, client, team, order_id):
     support, path = await cluster.staff(client, "support"), f"operations/orders/{order_id}"
     await team.delivered(order_id)
@@ -177,6 +193,7 @@ async def test_a_failed_partial_refund_is_queued_until_it_is_repaid_by_hand(clus
         "paid",
     )
     assert [action["name"] for action in page["actions"]] == ["retry_refund", "refund_by_hand"]
+    assert "borne by platform ₹50.00: Late" in await team.finance.text(f"order show {order_id}")
     body = {"amount_paise": page["order"]["refund_owed_paise"], "notes": "UPI 1"}
     await team.approve(await support.call("POST", f"admin/order/mark-manually-refunded/{order_id}", body))
     page = await support.get(path, lambda page: not page["attention"])

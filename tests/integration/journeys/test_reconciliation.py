@@ -6,6 +6,7 @@ import json
 from click.testing import CliRunner
 
 from integration.cluster import SIMULATOR_LIST_LAG_S
+from integration.journeys.test_commands import Terminal
 from integration.staff import staff_token
 from splitroute_cli.main import main
 
@@ -47,6 +48,15 @@ async def test_a_missed_dispute_is_applied_and_a_transfer_is_followed_to_its_utr
     rows = (await client.call("GET", f"settlements/{own['id']}?limit=1000"))["rows"]
     assert {row["entity_id"] for row in rows if row["order_id"] == order_id} == {payment_id, *transfer_ids}
     assert (await client.balances())["gateway_adjustments"] == -1_000_000
+
+    terminal = Terminal(env)
+    assert theirs["utr"] in await terminal.text("settlements list --payee driver/d1")
+    assert (await terminal.json(f"settlements list --utr {own['utr']}"))["settlements"] == [shown]
+    assert (await terminal.json(f"settlements show {own['id']} --limit 1000"))["rows"] == rows
+    assert "These are the first 1:" in await terminal.text(f"settlements show {own['id']} --limit 1")
+    assert order_id in await terminal.text(f"settlements show {theirs['id']} --limit 1000")
+    assert theirs["utr"] in await terminal.text(f"order show {order_id}")
+    assert (await terminal.text("reconciliations list")).splitlines()[1].split()[:2] == [str(run["id"]), "done"]
 
     finance = await cluster.staff(client, "finance")
     for item in (

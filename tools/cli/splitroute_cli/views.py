@@ -22,6 +22,12 @@ def section(title: str, lines: Iterable[str]) -> Iterator[str]:
         yield from ("", title, *indented)
 
 
+def bearers(given: Json) -> str:
+    """Of a partial refund or a compensation."""
+    parts = ((who, given.get(f"{who}_paise")) for who in ("restaurant", "driver", "platform"))
+    return ", ".join(f"{who} {rupees(paise)}" for who, paise in parts if paise) or str(given["borne_by"])
+
+
 def order_page(page: Json) -> Iterator[str]:
     order, names = page["order"], {payee["key"]: payee["name"] for payee in page["payees"]}
     number = f" (number {order['number']})" if order["number"] != order["id"] else ""
@@ -36,6 +42,10 @@ def order_page(page: Json) -> Iterator[str]:
         for share in order["shares"]
     ]
     yield from section("Split", table((), [*split, ("platform", "", "", rupees(order["platform_share_paise"]), "")]))
+    charges = ((words(name), rupees(paise)) for name, paise in (order.get("charges") or {}).items() if paise)
+    yield from section("Commission and tax", table((), charges))
+    settled = ((s["razorpay_transfer_id"], s["utr"], when(s["settled_at"])) for s in page["settlements"])
+    yield from section("Settled", table(("Transfer", "UTR", "On"), settled))
     yield from section("Refunds", table((), _refunds(order)))
     yield from section("Afterwards", table((), _additions(order)))
     yield from section("Needs attention", attention_items(page["attention"]))
@@ -73,6 +83,10 @@ def _refunds(order: Json) -> Iterator[tuple[str, ...]]:
 
 def _additions(order: Json) -> Iterator[tuple[str, ...]]:
     """An order that came to rest before these existed keeps a snapshot without them."""
+    if charge_paise := order.get("cancellation_charge_paise"):
+        yield rupees(charge_paise), "cancellation charge", "kept out of the refund"
+    for part in order.get("partial_refunds", ()):
+        yield rupees(part["amount_paise"]), "partial refund", f"borne by {bearers(part)}: {part['reason']}"
     for tip in order.get("tips", ()):
         yield rupees(tip["amount_paise"]), "tip", "paid" if tip["paid"] else "not paid"
     for paid in order.get("compensations", ()):

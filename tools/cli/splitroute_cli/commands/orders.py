@@ -2,7 +2,8 @@
 
 import click
 
-from splitroute_cli.commands.refunds import compensate, refund
+from splitroute_cli.commands.refunds import cancel, compensate, refund
+from splitroute_cli.finance.options import order_path
 from splitroute_cli.reporting import Report, command
 
 
@@ -10,11 +11,13 @@ from splitroute_cli.reporting import Report, command
 @click.argument("order_id", metavar="ID")
 def show(order_id: str) -> Report:
     """Show an order's split, where each share is, and its timeline."""
-    from splitroute_cli.api import Api, segment
+    from splitroute_cli.api import Api
     from splitroute_cli.views import order_page
 
     with Api() as api:
-        page = api.get(f"/operations/orders/{segment(order_id.strip().removeprefix('#'))}")
+        page = api.get(f"/operations{order_path(order_id)}")
+        settled = page["order"]["transfers"] and api.get(order_path(order_id))["settlements"]
+    page["settlements"] = settled or []
     return Report(page, order_page(page))
 
 
@@ -51,7 +54,7 @@ def replay(event_id: str, received_at: str | None) -> Report:
 
 
 COMMANDS = (
-    click.Group("order", [show, refund, compensate], help="Look at one order, or give money on it."),
+    click.Group("order", [show, refund, compensate, cancel], help="Look at one order, give money on it, or cancel it."),
     click.Group("webhook", [replay], help="Replay Razorpay's webhooks."),
     search,
 )

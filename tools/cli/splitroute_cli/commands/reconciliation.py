@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from splitroute_cli.output import counted, table, tell
-from splitroute_cli.reporting import Failure, Report, command
+from splitroute_cli.reporting import Failure, Report, command, limit_option, listing
 
 if TYPE_CHECKING:
     from splitroute_cli.api import Api
@@ -80,4 +80,27 @@ def _lines(run: dict[str, Any]) -> Iterator[str]:
         yield "Nothing disagrees."
 
 
-COMMANDS = (reconcile,)
+@command("reconciliations list --limit 7", name="list")
+@limit_option
+def list_(limit: int) -> Report:
+    """List the runs, newest first. `reconcile --run` shows one's findings."""
+    from splitroute_cli import batches
+    from splitroute_cli.api import Api
+    from splitroute_common.shown_times import when
+
+    with Api() as api:
+        runs, more = batches.first(api, "/reconciliations", "reconciliations", limit)
+    rows = (
+        (
+            run["id"],
+            run["status"],
+            run["counts"].get("new", 0) if run["status"] == "done" else None,
+            run["requested_by"],
+            when(run["requested_at"]),
+        )
+        for run in runs
+    )
+    return listing("reconciliations", runs, more, table(("Run", "Status", "New disagreements", "By", "Asked"), rows))
+
+
+COMMANDS = (reconcile, click.Group("reconciliations", [list_], help="See the daily and other reconciliations."))

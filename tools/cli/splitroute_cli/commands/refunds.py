@@ -52,9 +52,29 @@ def compensate(order_id: str, key: str | None, dry_run: bool, **body: Any) -> Re
     return _give(order_id, "compensations", "compensations", body, key, dry_run)
 
 
+@command('order cancel 1042 --charge 50 --reason "The customer ordered by mistake"')
+@order_argument
+@click.option("--charge", "charge_paise", type=Rupees(), help="Kept out of the refund.  [default: nothing]")
+@reason_option
+@dry_run_option
+def cancel(order_id: str, dry_run: bool, **body: Any) -> Report:
+    """Cancel an order before pickup, and refund it less any charge. Safe to repeat."""
+    from splitroute_cli.api import Api
+    from splitroute_cli.finance import views
+
+    with Api() as api:
+        answer = api.post(f"{order_path(order_id)}/cancel", body | {"by": "admin"}, dry_run=dry_run)
+    order = answer["order"] if dry_run else answer
+    charge = f"a charge of {rupees(paise)}" if (paise := order["cancellation_charge_paise"]) else "no charge"
+    if dry_run:
+        return Report(answer, [f"Order {order['id']} would be canceled, with {charge}.", *views.foreseen(answer)])
+    return Report(answer, [f"Order {order['id']} is canceled, with {charge}."])
+
+
 def _give(order_id: str, action: str, list_name: str, body: dict[str, Any], key: str | None, dry_run: bool) -> Report:
     from splitroute_cli.api import Api
     from splitroute_cli.finance import views
+    from splitroute_cli.views import bearers
     from splitroute_common.shown_times import when
 
     key = (key or "").strip() or hashlib.sha256(json.dumps(body, sort_keys=True).encode()).hexdigest()[:16]
@@ -65,10 +85,8 @@ def _give(order_id: str, action: str, list_name: str, body: dict[str, Any], key:
     if dry_run:
         return Report(answer, views.foreseen(answer))
     given = next(each for each in answer[list_name] if each["id"] == key)
-    shares = ((who, given.get(f"{who}_paise")) for who in ("restaurant", "driver", "platform"))
-    borne = ", ".join(f"{who} {rupees(paise)}" for who, paise in shares if paise) or given["borne_by"]
     to, at = given.get("payee", "the customer"), when(given["at"], seconds=True)
-    return Report(answer, [f"{rupees(given['amount_paise'])} to {to}, recorded {at}. Borne by: {borne}."])
+    return Report(answer, [f"{rupees(given['amount_paise'])} to {to}, recorded {at}. Borne by: {bearers(given)}."])
 
 
 @command("disputes list --status open", name="list")

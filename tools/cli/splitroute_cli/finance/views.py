@@ -92,6 +92,34 @@ def run(shown: Json) -> Iterator[str]:
         yield from ("", next_step.format_map(shown))
 
 
+def settlements(found: Iterable[Json]) -> Iterator[str]:
+    rows = (
+        (
+            each["id"],
+            each["linked_account_id"] or "the platform",
+            rupees(each["amount_paise"]),
+            each["status"],
+            each["utr"],
+            when(each["created_at"]),
+        )
+        for each in found
+    )
+    return table(("Id", "To", "Amount", "Status", "UTR", "Made"), rows)
+
+
+def settlement(shown: Json) -> Iterator[str]:
+    """Razorpay gives amounts only for the rows of the platform's own."""
+    yield from settlements([shown])
+    amounts = () if shown["linked_account_id"] else ("fee", "net")
+    rows = (
+        (row["entity_id"], row["order_id"] or row["payee"], *(rupees(row[f"{name}_paise"]) for name in amounts))
+        for row in shown["rows"]
+    )
+    yield from section("What it pays", table(("Razorpay id", "For", *map(str.title, amounts)), rows))
+    if shown["more"]:
+        yield f"  These are the first {len(shown['rows']):,}: --limit shows more."
+
+
 def problems(rows: Iterable[Json]) -> Iterator[str]:
     return (f"Row {row['row']}: {row['problem']}" for row in rows if row["problem"])
 
