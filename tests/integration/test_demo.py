@@ -16,13 +16,13 @@ from splitroute_stack.ports import free_port
 from splitroute_stack.process import Process
 
 DEMO_WITH_A_PAISA_MISSING = """
-from splitroute_cli.demo import run
+from splitroute_cli.demo import show
 from splitroute_cli.main import main
 
-def compare_short(books, orders, accounts, records, compare=run.compare):
+def compare_short(books, orders, accounts, records, compare=show.compare):
     return compare(books, orders, accounts, records | {"balance": records["balance"] - 1})
 
-run.compare = compare_short
+show.compare = compare_short
 main()
 """
 
@@ -51,6 +51,16 @@ def test_the_wheels_demo_agrees_with_the_gateway_leaks_nothing_and_leaves_nothin
         "approved by finance2",
         "nothing disagrees",
         "₹200.00 was lost",
+        "Of ₹550.00: restaurant ₹374.00, delivery ₹50.00",
+        "restaurants/r6 is owed ₹420.00",
+        "charged ₹150.00 for packaging",
+        "Until restaurants/r6 was unfrozen",
+        "₹270.00 to restaurants/r6, confirmed",
+        "paid in ₹300.00, and still owes ₹200.00",
+        "finance closed the books through",
+        "gst_on_commission ₹273.00 ₹49.16",
+        "demo-cash ₹85.20 ₹0.00 ₹85.20",
+        "postings as CSV",
     ):
         assert told in " ".join(said.split())
     assert "collect_no_cash" in said

@@ -1,7 +1,9 @@
 """Sets our books beside the gateway's own records."""
 
+from collections import Counter
 from typing import NamedTuple
 
+from splitroute_cli.demo.balances import BANKED_DIRECTLY_PAISE
 from splitroute_cli.demo.platform import Json
 
 
@@ -11,15 +13,27 @@ class Comparison(NamedTuple):
     gateway_paise: int
 
 
+def balances_of(trial_balance: Json) -> Counter[str]:
+    return Counter({line["account"]: line["balance_paise"] for line in trial_balance["accounts"]})
+
+
+def payout_fees_paise(records: Json) -> int:
+    return sum(each["fees"] for each in records["transfers"] if each["source"] == records["merchant_id"])
+
+
 def compare(trial_balance: Json, orders: list[Json], payee_accounts: dict[str, str], records: Json) -> list[Comparison]:
     """`payee_accounts` gives each payee's Razorpay account by its key."""
-    books = {line["account"]: line["balance_paise"] for line in trial_balance["accounts"]}
+    books = balances_of(trial_balance)
     payments = [payment for payment in records["payments"] if payment["captured"]]
     transfers = [transfer for transfer in records["transfers"] if transfer["processed_at"]]
     tips = [tip for order in orders for tip in order["tips"] if tip["paid"] and not tip["wallet"]]
     comparisons = [
         Comparison("Our Razorpay balance", books["gateway_balance"], records["balance"] - records["opening_balance"]),
-        Comparison("Settled to our bank", books["bank"], sum(each["amount"] for each in records["settlements"])),
+        Comparison(
+            "Settled to our bank",
+            books["bank"] - BANKED_DIRECTLY_PAISE,
+            sum(each["amount"] for each in records["settlements"]),
+        ),
         Comparison(
             "Captured",
             sum(order["captured_amount_paise"] or 0 for order in orders) + sum(tip["amount_paise"] for tip in tips),

@@ -1,8 +1,9 @@
 """What a delivery platform's backend would do: a small client of the API."""
 
 import asyncio
+import csv
 import time
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
 from typing import Any
 
 import aiohttp
@@ -55,6 +56,23 @@ class Platform:
                 raise DemoFailed(f"{method} {path} answered {response.status}: {answer}")
             await asyncio.sleep(wait_s)
             wait_s = min(2 * wait_s, 1)
+
+    async def refusal(self, method: str, path: str, body: Json | None = None) -> str:
+        """The code with which the request is refused."""
+        async with self._http.request(method, f"/api/v1/{path}", json=body, headers=self._headers) as response:
+            answer = await response.json()
+        if response.ok:
+            raise DemoFailed(f"{method} {path} should have been refused, and answered {answer}")
+        return str(answer["errors"][0]["code"])
+
+    async def csv_rows(self, path: str) -> AsyncIterator[dict[str, str]]:
+        """Read as it arrives, a line at a time: no cell of the demo's holds a line break."""
+        async with self._http.get(f"/api/v1/{path}", params={"format": "csv"}, headers=self._headers) as response:
+            if response.status != 200:
+                raise DemoFailed(f"GET {path} answered {response.status}: {await response.text()}")
+            headings = next(csv.reader([(await response.content.readline()).decode("utf-8-sig")]))
+            async for line in response.content:
+                yield next(csv.DictReader([line.decode()], headings))
 
     async def onboard(self, path: str, name: str, status: str = "active") -> Json:
         await self.call("PUT", path, details_of(path, name))

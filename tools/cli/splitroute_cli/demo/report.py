@@ -5,8 +5,9 @@ from rich.console import Console
 from rich.table import Table
 
 from splitroute_cli.demo.check import Comparison
-from splitroute_cli.demo.finance import Scene
+from splitroute_cli.demo.exports import Figures
 from splitroute_cli.demo.platform import Json
+from splitroute_cli.demo.team import Scene
 from splitroute_common.rupees import rupees
 
 
@@ -31,12 +32,21 @@ def print_report(console: Console, example: Json, trial_balance: Json, compariso
     console.print(check)
 
 
-def print_finance(console: Console, scenes: list[Scene], payee: str, statement: list[Json]) -> None:
-    told = Table("Feature", "What happened", title="After the split", title_justify="left", box=box.SIMPLE_HEAD)
+def print_scenes(console: Console, title: str, scenes: list[Scene]) -> None:
+    told = Table("Feature", "What happened", title=title, title_justify="left", box=box.SIMPLE_HEAD)
     for scene in scenes:
         told.add_row(*scene)
     console.print(told)
 
+
+def print_figures(console: Console, title: str, headings: tuple[str, ...], figures: Figures) -> None:
+    table = _table(title, *headings)
+    for label, amounts in figures.items():
+        table.add_row(label, *map(rupees, amounts))
+    console.print(table)
+
+
+def print_statement(console: Console, payee: str, statement: list[Json]) -> None:
     lines = _table(f"Statement of {payee}", "", "Gross", "Net", "Released", "Paid out", "Balance")
     for row in statement:
         amounts = (row[f"{name}_paise"] for name in ("gross", "net", "released", "paid_out"))

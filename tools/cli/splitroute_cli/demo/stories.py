@@ -1,11 +1,12 @@
-"""What follows the split: commission and tax, refunds in part, cash, a dispute, a payout and a reconciliation."""
+"""Orders with more to them than the split: commission and tax, a refund in part, a charge, a tip, cash, a dispute."""
 
 import asyncio
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from splitroute_cli.demo.platform import DemoFailed, Json, Platform
+from splitroute_cli.demo.platform import Json, Platform
 from splitroute_cli.demo.shift import REFERENCE, Plan, deliver, pay, place, play
+from splitroute_cli.demo.team import Scene, expect
 from splitroute_common.rupees import rupees
 
 # Payees of their own, so that the shift's are under no rule and in no debt.
@@ -17,47 +18,22 @@ RULES: dict[str, Json] = {
     "tds": {"percent": "0.1", "no_pan_percent": 5},
 }
 
-# A feature, and what came of it.
-Scene = tuple[str, str]
-
 
 @dataclass(frozen=True)
-class Finance:
-    """`clerk` and `approver` are two members of the finance team."""
-
+class Stories:
     platform: Platform
     clerk: Platform
-    approver: Platform
 
     async def play(self) -> tuple[list[Json], list[Scene]]:
         """Returns its orders once their money has come to rest."""
         for kind, rule in RULES.items():
             await self.clerk.call("PUT", f"rules/{kind}/{RESTAURANT}", {"rules": [rule]})
-        stories = (self._refund(), self._wasted_trip(), self._tip(), self._cash(), self._dispute())
+        asked = {"restaurant_id": RESTAURANT.partition("/")[2], "amounts": REFERENCE}
+        quote = await self.clerk.call("POST", "quotes", asked)
+        stories = (self._tip(), self._refund(), self._wasted_trip(), self._cash(), self._dispute())
         played = await asyncio.gather(*stories)
         orders, scenes = [order for order, _ in played], [scene for _, scene in played]
-        charges = {name: rupees(paise) for name, paise in orders[0]["charges"].items()}
-        taken = "Of a sale of {gross}: commission {commission}, its GST {gst_on_commission}, TDS {tds}"
-        return orders, [("Commission and tax", taken.format_map(charges)), *scenes, await self._pay_out()]
-
-    async def reconcile(self) -> list[Scene]:
-        """Razorpay settles everything. Its lists lag behind its writes, which a daily run would not notice."""
-        lag = {"list_lag_s": (await self.platform.simulator("GET", "switches"))["list_lag_s"]}
-        await self.platform.simulator("PATCH", "switches", {"list_lag_s": 0})
-        await self.platform.simulator("POST", "settlements", {})
-        path = f"reconciliations/{(await self.clerk.call('POST', 'reconciliations', {}))['id']}"
-        run = await self.clerk.call("GET", path, until=lambda run: run["status"] in ("done", "failed"))
-        await self.platform.simulator("PATCH", "switches", lag)
-        findings = (await self.clerk.call("GET", f"{path}/findings"))["findings"]
-        if differences := run["error"] or [each["message"] for each in findings if each["state"] != "recovered"]:
-            raise DemoFailed(f"The reconciliation does not agree: {differences}")
-        await self.clerk.call("GET", "books/accounts/bank", until=lambda bank: bank["parties"])
-        [own] = (await self.clerk.call("GET", "settlements"))["settlements"]
-        compared = "{payments} payments, {transfers} transfers and {refunds} refunds".format_map(run["counts"])
-        return [
-            ("Settlement", f"{rupees(own['amount_paise'])} reached our bank, with the UTR {own['utr']}"),
-            ("Reconciliation", f"Compared {compared}: nothing disagrees"),
-        ]
+        return orders, [*_as_quoted(quote, orders[0]), *scenes]
 
     async def _refund(self) -> tuple[Json, Scene]:
         await play(self.platform, _plan("demo-refund"))
@@ -96,8 +72,9 @@ class Finance:
         await place(self.platform, plan, "cash_on_delivery")
         await deliver(self.platform, plan)
         order = await self._once(plan.id, lambda order: order["payment_status"] == "paid")
-        driver = await self.clerk.call("GET", f"{CASH_DRIVER}/balance", until=lambda now: now["cash_held_paise"])
-        cash, owed = rupees(order["total_paise"]), rupees(-driver["balance_paise"])
+        owed_paise = order["total_paise"] - _split(order)["delivery"]
+        await self.clerk.call("GET", f"{CASH_DRIVER}/balance", until=lambda now: now["balance_paise"] == -owed_paise)
+        cash, owed = rupees(order["total_paise"]), rupees(owed_paise)
         return order, ("Cash order", f"The driver collected {cash}, and owes {owed} after its own share")
 
     async def _dispute(self) -> tuple[Json, Scene]:
@@ -112,22 +89,29 @@ class Finance:
         lost = rupees(order["disputes"][0]["deducted_paise"])
         return order, ("Dispute", f"{lost} was lost, and taken back from the restaurant's transfer")
 
-    async def _pay_out(self) -> Scene:
-        run = await self.clerk.call("POST", "payout-runs", {"method": "direct_transfer", "payees": list(PAYEES)})
-        approval = await self.clerk.call("POST", f"payout-runs/{run['id']}/request")
-        await self.approver.call("POST", f"admin/approvals/{approval['id']}/approve")
-        run = await self.clerk.call("GET", f"payout-runs/{run['id']}", until=lambda run: run["status"] == "finished")
-        if not (paid := run["by_status"].get("paid")) or paid["count"] != run["line_count"]:
-            raise DemoFailed(f"The payout run did not pay each line: {run['by_status']}")
-        people = "asked for by {requested_by}, approved by {approved_by}".format_map(run)
-        return "Payout run", f"{rupees(paid['amount_paise'])} to {paid['count']} payees, {people}"
-
     async def _add(self, order_id: str, what: str, body: Json) -> Json:
         return await self.platform.call("POST", f"orders/{order_id}/{what}", body, key=f"{order_id}-{what}")
 
     async def _once(self, order_id: str, holds: Callable[[Json], object]) -> Json:
         """As the ledger has it, which alone gives a timeline."""
         return await self.platform.call("GET", f"orders/{order_id}", until=lambda o: o["timeline"] and holds(o))
+
+
+def _as_quoted(quote: Json, order: Json) -> list[Scene]:
+    expect("The quoted order's split, in paise", _split(order), _split(quote))
+    expect("The quoted order's commission and tax, in paise", order["charges"], quote["charges"])
+    split = ", ".join(f"{who} {rupees(paise)}" for who, paise in _split(quote).items())
+    charges = {name: rupees(paise) for name, paise in order["charges"].items()}
+    taken = "Of a sale of {gross}: commission {commission}, its GST {gst_on_commission}, TDS {tds}"
+    return [
+        ("Quote", f"Of {rupees(quote['total_paise'])}: {split}. The order was then split the same"),
+        ("Commission and tax", taken.format_map(charges)),
+    ]
+
+
+def _split(order: Json) -> dict[str, int]:
+    shares = {share["type"]: share["amount_paise"] for share in order["shares"]}
+    return shares | {"platform": order["platform_share_paise"]}
 
 
 def _plan(order_id: str, driver: str = DRIVER) -> Plan:
