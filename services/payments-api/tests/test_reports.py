@@ -21,8 +21,13 @@ from beancount.core import data as entries
 from integration.stored import store_events
 from rules.marketplace import Marketplace
 from simulation.day import run_world
+from splitroute_api.http.paging import cursor_for
 from splitroute_api.reports import snapshot, xlsx_file
+from splitroute_api.reports.books import BALANCES, JOURNAL, MARGINS
 from splitroute_api.reports.csv_file import as_text
+from splitroute_api.reports.report import Period
+from splitroute_api.reports.statement import STATEMENT
+from splitroute_api.reports.taxes import COMMISSION_INVOICES, FEE_INVOICES
 from splitroute_common.keyring import Keyring
 from splitroute_common.rupees import IST, in_ist
 from splitroute_common.settings import EncryptionSettings
@@ -62,6 +67,9 @@ def known_orders():
     order = marketplace.play("pay accept assign", rates=rates)
     order.refund(1000, "restaurant", "early")
     order.play("pick_up deliver").refund(2000, "restaurant", "late")
+    order = marketplace.play("pay accept assign", rates=Rates(commission_ppm=200_000))
+    order.refund(36_400, "restaurant", "all")
+    order.play("pick_up deliver")
     return marketplace.world
 
 
@@ -217,8 +225,15 @@ async def test_a_statement_tells_released_from_settled(api, books, database):
     assert await shown() == ([*figures, 31_716], {"00123"})
 
 
+async def test_a_statement_shows_a_refund_that_took_the_whole_share(api, books):
+    rows = [row for row in await rows_of(api, "restaurants/r1.k/statement") if row["id"] == "o3.k"]
+
+    sums = [sum(row[f"{name}_paise"] for row in rows) for name in ("gross", "commission", "refunds", "net")]
+    assert sums == [45_500, -9100, -36_400, 0]
+
+
 async def test_every_statement_agrees_with_the_books_and_with_its_orders(api, books):
-    seen = Counter()
+    seen, posted = Counter(), {(line.key, line.party) for line in books.lines}
     for payee in [key for key in books.latest if "/" in key]:
         own = [line for line in books.lines if line.party == payee and line.account in ("payables", "cash_collected")]
         by_order = defaultdict(Counter)
@@ -243,6 +258,9 @@ async def test_every_statement_agrees_with_the_books_and_with_its_orders(api, bo
         for key, order in books.latest.items():
             if "/" not in key:
                 expected = from_the_order(order, payee, books.latest[payee]["razorpay_account_id"])
+                if (key, payee) not in posted:  # as when all of its share was refunded before any was transferred
+                    assert expected["released"] == sum(expected.values()) == 0, (payee, key)
+                    expected = dict.fromkeys(expected, 0)
                 assert {name: by_order[key][name] for name in expected} == expected, (payee, key)
     assert seen.keys() >= {"refunds", "disputes", "tips_and_compensation", "cash", "paid_out", "commission", "tds"}
 
@@ -336,6 +354,48 @@ async def test_files_and_small_pages_hold_the_same_rows(api, books, path, monkey
                 assert (text.removeprefix("'"), cell.value, cell.data_type != "f") == (str(value), value, True)
 
 
+@pytest.mark.parametrize("path", ["reports/margins", "reports/commission-invoices", "restaurants/r1.1/statement"])
+async def test_pages_go_on_across_days_and_months(api, books, path):
+    rows = await rows_of(api, path)
+    lines = (await file_of(api, path, "csv")).splitlines()
+
+    assert await rows_of(api, path, limit=len(rows) // 5 + 1) == rows
+    assert len(rows) == len(lines) - 1 > 5
+
+
+MANY_ORDERS = """
+INSERT INTO postings (key, sequence, line, account, party, amount_paise, at)
+SELECT md5(n::text), 1, line, account, party, paise, timestamptz '{first} 00:00+05:30' + n * interval '{apart}'
+FROM generate_series({numbers}) n, LATERAL (VALUES
+    (1, 'platform_fees', '', -1), (2, 'commission', 'restaurants/' || n % 500, -1), (3, 'bank', '', 3),
+    (4, 'payables', CASE WHEN n % 10 = 0 THEN 'restaurants/busy' ELSE 'drivers/' || n % 500 END, -1)
+) lines (line, account, party, paise)
+"""
+POSTINGS_READ = "SELECT seq_tup_read + idx_tup_fetch FROM pg_stat_xact_user_tables WHERE relname = 'postings'"
+
+
+async def test_a_page_reads_a_small_part_of_a_period_that_is_newer_than_the_statistics(books, database):
+    period, orders, read = Period(date(2024, 2, 1), date(2024, 2, 29)), 3000, {}
+    await (transaction := database.transaction()).start()
+    try:
+        await database.execute(MANY_ORDERS.format(first="2024-01-01", apart="1 s", numbers="5001, 7000"))
+        await database.execute("ANALYZE postings, balances, daily_balances")
+        await database.execute(MANY_ORDERS.format(first=period.first, apart="10 min", numbers=f"1, {orders}"))
+        await database.execute(snapshot._PLANS)
+        for report in (JOURNAL, BALANCES, MARGINS, COMMISSION_INVOICES, FEE_INVOICES, STATEMENT):
+            arguments, after = ("restaurants/busy", True) if report is STATEMENT else (), ()
+            for limit in (150, 10):
+                statement, values = report.statement(period, arguments, after, limit)
+                before = await database.fetchval(POSTINGS_READ)
+                rows = await database.fetch(statement, *values)
+                read[report.name] = await database.fetchval(POSTINGS_READ) - before
+                after = rows[limit - 1][len(report.columns) :]
+    finally:
+        await transaction.rollback()
+
+    assert all(0 < count < orders / 5 for count in read.values()), read
+
+
 async def test_text_stays_text(api, books):
     loaded, _, _ = loader.load_string((await file_of(api, "reports/journal", "beancount", CLOSED, CLOSED)).decode())
 
@@ -404,3 +464,9 @@ async def test_a_bad_request_is_refused_with_its_cause(api, query, field):
     status, _, named = (await api("GET", f"reports/margins?{query}")).outcome
 
     assert (status, named) == (422, field)
+
+
+async def test_a_cursor_with_a_number_that_the_database_cannot_hold_is_refused(api):
+    cursor = cursor_for((CLOSED, datetime.now(IST), "o1", 2**63, 1))
+
+    assert (await api("GET", f"reports/journal?cursor={cursor}")).outcome[::2] == (422, "cursor")

@@ -16,11 +16,15 @@ T = TypeVar("T")
 
 PAGE_ROWS = 100
 PAGE_ROWS_MAX = 1000
+# Ends an ordered subquery. Under a limit that it cannot see, PostgreSQL follows the index and stops with the page.
+# Otherwise, expecting few rows to pass a filter, it works out every row and then sorts them.
+AS_NEEDED = "LIMIT (SELECT NULL::int)"
 
 CursorKey = Annotated[str, msgspec.Meta(pattern=r"^[^\x00]*$")]
 CursorTime = Annotated[int, msgspec.Meta(ge=0, le=10**17)]
 
-_STARTS: dict[type, Any] = {
+_KEY_STARTS: dict[type, Any] = {str: tuple[CursorKey], int: tuple[CursorTime]}
+_TIME_STARTS: dict[type, Any] = {
     str: tuple[CursorTime, CursorKey],
     int: tuple[CursorTime, CursorTime],
     bytes: tuple[CursorTime, bytes],
@@ -57,6 +61,23 @@ def from_cursor_time(microseconds: int) -> datetime:
     return _EPOCH + microseconds * _MICROSECOND
 
 
+class KeyPage(NamedTuple):
+    """Up to `limit` rows from the value `start` of a unique column."""
+
+    limit: int
+    start: Any
+
+    def cut(self, rows: list[asyncpg.Record], column: str) -> str | None:
+        """Of `limit` + 1 rows, removes the last, and gives the cursor of the page that starts with it."""
+        return cursor_for([rows.pop()[column]]) if len(rows) > self.limit else None
+
+
+def key_page(request: web.Request, first: str | int) -> KeyPage:
+    """`first` is for the first page, and has the type that a cursor's must have."""
+    limit, [start] = page_limit(request), page_start(request, _KEY_STARTS[type(first)]) or [first]
+    return KeyPage(limit, start)
+
+
 class TimePage(NamedTuple):
     """Up to `limit` rows from the time `at`. Among rows of one moment, it starts at the value `tie`."""
 
@@ -75,7 +96,7 @@ class TimePage(NamedTuple):
 def time_page(request: web.Request, first_tie: str | int | bytes = "", *, newest_first: bool = True) -> TimePage:
     """`first_tie` is for the first page, and has the type that a cursor's must have."""
     limit = page_limit(request)
-    at_us, tie = page_start(request, _STARTS[type(first_tie)]) or (10**17 if newest_first else 0, first_tie)
+    at_us, tie = page_start(request, _TIME_STARTS[type(first_tie)]) or (10**17 if newest_first else 0, first_tie)
     return TimePage(limit, from_cursor_time(at_us), tie)
 
 

@@ -41,7 +41,7 @@ async def beancount_file(snapshot: Snapshot, period: Period) -> AsyncIterator[by
         f'option "title" "splitroute, {first} to {period.last}"\noption "operating_currency" "INR"\n\n'
         f"{first} open {_BROUGHT_FORWARD} INR\n"
     )
-    async for rows in snapshot.batches(BALANCES.statement(), first, period.last):
+    async for rows in snapshot.rows(BALANCES, period):
         lines, heading = [heading], ""
         for account, party, opening, _, _, closing in rows:
             name = account_name(account, party)
@@ -53,7 +53,7 @@ async def beancount_file(snapshot: Snapshot, period: Period) -> AsyncIterator[by
     yield heading.encode()
 
     last_key, last_sequence = "", 0
-    async for rows in snapshot.batches(JOURNAL.statement(), first, period.last):
+    async for rows in snapshot.rows(JOURNAL, period):
         lines = []
         for day, at, key, sequence, event, reference, account, party, debit, credit in rows:
             if sequence != last_sequence or key != last_key:

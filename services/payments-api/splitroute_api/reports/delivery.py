@@ -3,8 +3,9 @@
 import asyncio
 from collections.abc import AsyncIterator, Sequence
 from datetime import datetime
-from typing import Any
+from typing import Annotated, Any
 
+import msgspec
 from aiohttp import HttpVersion11, web
 
 from splitroute_api.http import cors
@@ -14,7 +15,7 @@ from splitroute_api.refusal import Refusal
 from splitroute_api.reports import xlsx_file
 from splitroute_api.reports.beancount_file import beancount_file
 from splitroute_api.reports.csv_file import csv_file
-from splitroute_api.reports.report import Batches, Period, Report
+from splitroute_api.reports.report import Period, Report
 from splitroute_api.reports.snapshot import Snapshot
 
 _CONTENT_TYPES = {
@@ -24,16 +25,15 @@ _CONTENT_TYPES = {
 }
 _PRIVATE = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
 _STALLED_AFTER_S = 60
+_IN_A_CURSOR: dict[type, object] = {str: CursorKey, int: Annotated[int, msgspec.Meta(ge=-(10**17), le=10**17)]}
 
 
 async def page(
     request: web.Request, snapshot: Snapshot, report: Report, period: Period, arguments: Sequence[object]
 ) -> web.Response:
-    limit, values = page_limit(request), (period.first, period.last, *arguments)
-    kinds = tuple(CursorKey if kind is str else kind for kind in report.order.values())
-    start: tuple[object, ...] = page_start(request, tuple[kinds]) or ()  # type: ignore[valid-type]
-    statement = report.statement(len(values) + 1 if start else None, limit + 1)
-    batches = _batches(snapshot, report, statement, (*values, *(() if report.regroup else start)))
+    limit, kinds = page_limit(request), tuple(_IN_A_CURSOR.get(kind, kind) for kind in report.cursor.values())
+    after: tuple[object, ...] = page_start(request, tuple[kinds]) or ()  # type: ignore[valid-type]
+    batches = snapshot.rows(report, period, arguments, after, limit + 1)
     rows, cursor = [row async for batch in batches for row in batch], None
     if len(rows) > limit and not report.regroup:
         rows.pop()
@@ -55,7 +55,7 @@ async def download(
     if format == "beancount":
         chunks = beancount_file(snapshot, period)
     else:
-        batches = _batches(snapshot, report, report.statement(), (period.first, period.last, *arguments))
+        batches = snapshot.rows(report, period, arguments)
         chunks = (csv_file if format == "csv" else xlsx_file.xlsx_file)(report, batches)
     response = web.StreamResponse(headers=_PRIVATE | request.get(cors.HEADERS, {}))
     response.headers["Content-Type"] = _CONTENT_TYPES[format]
@@ -75,11 +75,6 @@ async def _send(request: web.Request, response: web.StreamResponse, chunks: Asyn
                 await response.write(chunk)
         except OSError:
             raise Refusal(408, "DOWNLOAD_ABANDONED", "The caller went away, or stopped reading") from None
-
-
-def _batches(snapshot: Snapshot, report: Report, statement: str, values: Sequence[object]) -> Batches:
-    batches = snapshot.batches(statement, *values)
-    return report.regroup(batches) if report.regroup else batches
 
 
 def _shown(value: Any) -> Any:

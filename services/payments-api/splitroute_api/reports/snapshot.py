@@ -1,7 +1,7 @@
 """Reads the books as they stood at one moment, on a connection that no order needs."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from datetime import date
 
@@ -9,7 +9,7 @@ import asyncpg
 from pydantic import Field
 
 from splitroute_api.refusal import Refusal
-from splitroute_api.reports.report import Batches
+from splitroute_api.reports.report import Batches, Period, Report
 from splitroute_common.admission import Room, Stay
 from splitroute_common.database import AWAY, DatabaseUnavailable
 from splitroute_common.settings import DatabaseSettings
@@ -22,8 +22,10 @@ _WAITING_MOST, _WAITING_LEAST = 1024, 16
 _CONNECT_TIMEOUT_S = 5
 # A phone's slow download must not keep its turn for long.
 _PERSONS_TIMEOUT_S = 120
+# Plans must not go by the days asked for: the statistics lack the newest, which would be taken for empty.
 # The connection check stops a long sort once nobody is waiting for it.
 _PLANS = """
+SET LOCAL plan_cache_mode = force_generic_plan;
 SET LOCAL jit = off;
 SET LOCAL enable_seqscan = off;
 SET LOCAL max_parallel_workers_per_gather = 0;
@@ -43,8 +45,19 @@ class Snapshot:
         self._connection = connection
         self.closed_through = closed_through
 
-    async def batches(self, statement: str, *arguments: object) -> Batches:
-        cursor = await self._connection.cursor(statement, *arguments)
+    def rows(
+        self,
+        report: Report,
+        period: Period,
+        arguments: Sequence[object] = (),
+        after: Sequence[object] = (),
+        limit: int | None = None,
+    ) -> Batches:
+        batches = self.batches(*report.statement(period, arguments, after, limit))
+        return report.regroup(batches) if report.regroup else batches
+
+    async def batches(self, statement: str, values: Sequence[object]) -> Batches:
+        cursor = await self._connection.cursor(statement, *values)
         while rows := await cursor.fetch(BATCH_ROWS):
             yield rows  # type: ignore[misc]  # a record is a sequence in all but name
 

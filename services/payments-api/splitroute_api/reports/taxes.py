@@ -1,8 +1,9 @@
 """Tax by month, and the lines for the platform's invoices."""
 
-from datetime import date
+from datetime import date, datetime
 
-from splitroute_api.reports.report import PERIOD, Report, credited, money, one_row, snapshot_of
+from splitroute_api.http.paging import AS_NEEDED
+from splitroute_api.reports.report import Report, credited, money, one_row, postings_of_a_page, snapshot_of
 
 _MONTH = "date_trunc('month', day::timestamp)::date"
 _TAXES = ("tax_to_remit", "gst_on_delivery", "gst_on_fees", "gst_on_commission", "tds_payable")
@@ -12,7 +13,7 @@ _SALE = "(food + packaging - discount + coalesce(platform_discount, 0))"
 # An order's amounts cannot change once it is complete, which is when its tax is booked.
 TAX_SUMMARY = Report(
     "tax-summary",
-    f"""{PERIOD}
+    f"""
     SELECT month, tax, count(*) AS entries, sum(sign(paise)::int * base) AS reckoned_on, sum(paise) AS amount
     FROM (
         SELECT {_MONTH} AS month, key, strpos(key, '/') = 0 AS is_order,
@@ -37,28 +38,47 @@ TAX_SUMMARY = Report(
 
 COMMISSION_INVOICES = Report(
     "commission-invoices",
-    f"""{PERIOD}
-    SELECT sums.*, split_part(party, '/', 2) AS restaurant_id, payee.name
+    f"""
+    SELECT month, sums.*, split_part(party, '/', 2) AS restaurant_id, payee.name
     FROM (
-        SELECT {_MONTH} AS month, party, count(*) FILTER (WHERE account = 'commission') AS orders,
-            {credited("commission")} AS commission, {credited("gst_on_commission")} AS gst, -sum(amount_paise) AS total
-        FROM postings WHERE day BETWEEN $1 AND $2 AND account IN ('commission', 'gst_on_commission') GROUP BY 1, 2
+        SELECT DISTINCT {_MONTH} AS month FROM daily_balances WHERE day BETWEEN greatest($1, @month) AND $2 ORDER BY 1
+    ) months, LATERAL (
+        SELECT party, charged.* FROM (
+            SELECT DISTINCT party FROM balances
+            WHERE account = 'commission' AND party > CASE WHEN month = @month THEN @party ELSE '' END
+            ORDER BY party {AS_NEEDED}
+        ) restaurants, LATERAL (
+            SELECT count(*) FILTER (WHERE account = 'commission') AS orders, {credited("commission")} AS commission,
+                {credited("gst_on_commission")} AS gst, -sum(amount_paise) AS total
+            FROM postings
+            WHERE party = restaurants.party AND party <> '' AND account IN ('commission', 'gst_on_commission')
+                AND day BETWEEN greatest($1, month) AND least($2, (month + interval '1 month')::date - 1)
+        ) charged
+        WHERE total IS NOT NULL ORDER BY party LIMIT @rows
     ) sums {one_row("payees", "key = party", "payee")}
     """,
     {"month": "day", "restaurant_id": "text", "name": "text", "orders": "count", **money("commission", "gst", "total")},
     {"month": date, "party": str},
 )
 
-FEE_INVOICES = Report(
-    "fee-invoices",
-    f"""{PERIOD}
+_OF_FEES = "account IN ('platform_fees', 'gst_on_fees')"
+
+
+def _fee_invoices(postings: str) -> str:
+    return f"""
     SELECT sums.*, placed.number, placed.customer_id
     FROM (
-        SELECT day, key AS order_id, {credited("platform_fees")} AS fees, {credited("gst_on_fees")} AS gst,
-            -sum(amount_paise) AS total
-        FROM postings WHERE day BETWEEN $1 AND $2 AND account IN ('platform_fees', 'gst_on_fees') GROUP BY day, key
+        SELECT day, min(at) AS at, key AS order_id, {credited("platform_fees")} AS fees,
+            {credited("gst_on_fees")} AS gst, -sum(amount_paise) AS total
+        FROM {postings} WHERE day BETWEEN $1 AND $2 AND {_OF_FEES} GROUP BY day, key
     ) sums {one_row("orders", "key = order_id", "placed")}
-    """,
+    """
+
+
+FEE_INVOICES = Report(
+    "fee-invoices",
+    _fee_invoices("postings"),
     {"day": "day", "order_id": "text", "number": "text", "customer_id": "text", **money("fees", "gst", "total")},
-    {"day": date, "order_id": str},
+    {"day": date, "at": datetime, "order_id": str},
+    page_query=_fee_invoices(postings_of_a_page(_OF_FEES, each_day=True)),
 )

@@ -7,7 +7,7 @@ from functools import partial
 import msgspec
 
 from splitroute_api.refusal import Refusal
-from splitroute_api.reports.report import PERIOD, Batches, Report, credited, money, one_row, snapshot_of
+from splitroute_api.reports.report import Batches, Report, credited, money, one_row, snapshot_of
 from splitroute_api.reports.snapshot import BATCH_ROWS
 from splitroute_common.keyring import Keyring, UnknownKey
 from splitroute_common.personal import Profile
@@ -16,7 +16,7 @@ from splitroute_common.personal import Profile
 _OF_A_SALE = ("platform_fees", "tax_to_remit", "platform_discounts", "gst_on_delivery", "commission", "tds_payable")
 _STATUSES = ("given", "none", "erased")
 
-_BY_RESTAURANT = f"""{PERIOD}
+_BY_RESTAURANT = f"""
 SELECT sums.*, coalesce((SELECT name FROM payees WHERE key = 'restaurants/' || restaurant_id), ''),
     sealed.reference, sealed.sealed
 FROM (
@@ -61,7 +61,7 @@ def tds_by_pan(keyring: Keyring) -> Report:
             **money("sales", "sales_not_withheld_from", "withheld", "caught_up", "tds"),
         },
         {"restaurant_id": str},
-        partial(_by_pan, keyring),
+        regroup=partial(_by_pan, keyring),
     )
 
 
