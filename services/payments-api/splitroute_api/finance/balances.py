@@ -17,7 +17,7 @@ from splitroute_api.bodies.decoding import Body
 from splitroute_api.engine import Engine
 from splitroute_api.http.answers import to_json
 from splitroute_api.http.call import Call
-from splitroute_api.http.paging import CursorKey, cursor_for, page_limit, page_start
+from splitroute_api.http.paging import AS_NEEDED, key_page
 from splitroute_api.http.router import Router
 from splitroute_api.lookup import Payees
 from splitroute_api.operations.parameters import one_of
@@ -32,15 +32,12 @@ from splitroute_schemas.finance import AdjustBalance, AdjustmentKind, DescribeBa
 _SIGNS = {"owed": 1, "owing": -1, "settled": 0}
 _PAGE = f"""
 SELECT key AS payee, name, balance_paise, cash_held_paise, in_transit_paise
-FROM payees, LATERAL ({PAYEE_BALANCE.format(party="payees.key")}) money
-WHERE key >= $1 AND kind = coalesce($2, kind) AND sign(balance_paise) = coalesce($3::int, sign(balance_paise))
+FROM (SELECT key, kind, name FROM payees WHERE key >= $1 ORDER BY key {AS_NEEDED}) payees,
+    LATERAL ({PAYEE_BALANCE.format(party="payees.key")}) money
+WHERE kind = coalesce($2, kind) AND sign(balance_paise) = coalesce($3::int, sign(balance_paise))
 ORDER BY key LIMIT $4
 """
 _PAGE_WAIT_S = 10
-
-
-class _Start(msgspec.Struct, array_like=True, forbid_unknown_fields=True):
-    key: CursorKey
 
 
 class _FreezeBody(Body):
@@ -101,9 +98,9 @@ class BalanceRoutes:
 
     async def page(self, call: Call) -> bytes:
         kind, sign = one_of(call, "kind", PAYEE_KINDS), _SIGNS.get(one_of(call, "only", list(_SIGNS)) or "")
-        limit, start = page_limit(call.request), page_start(call.request, _Start) or _Start("")
-        rows = await self.database.fetch(_PAGE, start.key, kind, sign, limit + 1, timeout_s=_PAGE_WAIT_S)
-        cursor = cursor_for(_Start(rows.pop()["payee"])) if len(rows) > limit else None
+        page = key_page(call.request, "")
+        rows = await self.database.fetch(_PAGE, page.start, kind, sign, page.limit + 1, timeout_s=_PAGE_WAIT_S)
+        cursor = page.cut(rows, "payee")
         lines = [dict(row) | {"frozen": (known := self.payees.known(row["payee"])) and known.frozen} for row in rows]
         return to_json({"balances": lines, "next_cursor": cursor})
 

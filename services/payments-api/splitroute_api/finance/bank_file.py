@@ -21,6 +21,7 @@ from splitroute_api.http.call import Call
 from splitroute_api.http.router import Router
 from splitroute_api.operations.parameters import one_of
 from splitroute_api.refusal import Refusal
+from splitroute_api.reports import xlsx_file
 from splitroute_common.personal import PersonalData, Profile
 from splitroute_common.rupees import decimal_rupees
 
@@ -57,7 +58,7 @@ class _Csv:
 
 
 class _Workbook:
-    content_type = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
+    content_type = xlsx_file.CONTENT_TYPE
 
     def __init__(self) -> None:
         from openpyxl import Workbook  # slow to import, and most replicas never need it

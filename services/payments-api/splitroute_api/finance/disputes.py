@@ -28,14 +28,17 @@ from splitroute_schemas.finance import AssignDispute
 STATUSES = ("open", "under_review", "won", "lost", "closed")
 
 # Those that are still undecided come first, the nearest deadline leading.
-_PAGE = """
+_PAGE = f"""
 SELECT * FROM (
-    SELECT id, order_id, razorpay_payment_id, status, phase, reason, amount_paise, deducted_paise, borne_by, respond_by,
-        coalesce(status = 'open' AND respond_by < now(), false) AS overdue,
-        status IN ('won', 'lost', 'closed') AS is_over, coalesce(respond_by, '3000-01-01Z') AS due
-    FROM disputes WHERE status = coalesce($1, status)
-) listed
-WHERE (is_over, due, id) >= ($2, $3, $4) ORDER BY is_over, due, id LIMIT $5
+    SELECT * FROM (
+        SELECT id, order_id, razorpay_payment_id, status, phase, reason, amount_paise, deducted_paise, borne_by,
+            respond_by, coalesce(status = 'open' AND respond_by < now(), false) AS overdue,
+            status IN ('won', 'lost', 'closed') AS is_over, coalesce(respond_by, '3000-01-01Z') AS due
+        FROM disputes
+    ) listed
+    WHERE (is_over, due, id) >= ($2, $3, $4) ORDER BY is_over, due, id {paging.AS_NEEDED}
+) onwards
+WHERE status = coalesce($1, status) ORDER BY is_over, due, id LIMIT $5
 """
 _BORNE_BY = "SELECT borne_by FROM disputes WHERE order_id = $1 AND id = $2"
 _DOCUMENT_POLICY = "default-src 'none'; style-src 'unsafe-inline'"

@@ -142,7 +142,7 @@ class OpeningRoutes:
             if place % _ROWS_BETWEEN_PAUSES == 0:
                 await asyncio.sleep(0)
         earlier = await self.runs.database.fetch(_BOOKED, list(found), timeout_s=WHOLE_RUN_WAIT_S)
-        booked, amounts = {key: paise for key, paise in earlier}, {}  # noqa: C416
+        booked, amounts = {row["key"]: row["amount_paise"] for row in earlier}, {}
         for key, [(number, paise), *others] in sorted(found.items()):
             if others:
                 problems.append((number, f"{key} is also on row {others[0][0]}: keep one"))

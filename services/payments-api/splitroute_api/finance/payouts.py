@@ -32,7 +32,7 @@ PREVIEW_LIFE = timedelta(hours=24)
 LEAST_PAISE = 100
 RUNS_A_PAGE_MAX = 20
 
-_PREVIEW_WAITS_S = (0.05, 0.05, 0.1, 0.1, 0.2, 0.5, 1, 1)
+_PREVIEW_LOOKS, _LOOK_EVERY_S = 60, 0.05
 _CREATE = f"""
 WITH run AS (INSERT INTO balance_runs (id, kind, stage, minimum_paise, created_by) VALUES ($1, $2, 'checking', $3, $4))
 INSERT INTO balance_run_lines (run_id, number, payee, amount_paise, stage)
@@ -97,8 +97,8 @@ class PayoutRoutes:
         chosen = method, body.minimum_paise, call.principal.id, kind, body.payees
         await self.runs.database.fetch(_CREATE, run_id, *chosen, timeout_s=WHOLE_RUN_WAIT_S)
         self.runner.wake()
-        for wait_s in _PREVIEW_WAITS_S:
-            await asyncio.sleep(wait_s)
+        for _ in range(_PREVIEW_LOOKS):
+            await asyncio.sleep(_LOOK_EVERY_S)
             if (run := await self.runs.get(run_id, method)).stage != "checking":
                 break
         shown = await run_pages.summary(self.runs.database, run)

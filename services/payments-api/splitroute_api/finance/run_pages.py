@@ -1,7 +1,5 @@
 """A run and its lines as callers see them. What became of a payout is the ledger's word, not the run's."""
 
-import msgspec
-
 from splitroute_api.finance.runs import WHOLE_RUN_WAIT_S, Run, reference_of
 from splitroute_api.http import paging
 from splitroute_api.http.answers import shown_row, timestamp, to_json
@@ -29,17 +27,13 @@ WHERE line.run_id = $1
 _TOTALS = f"SELECT status, count(*), sum(amount_paise)::bigint AS amount_paise FROM ({LINES}) lines GROUP BY status"
 _PAGE = f"""
 SELECT lines.*, (SELECT name FROM payees WHERE key = payee) FROM ({LINES}) lines
-WHERE number >= $2 AND status = coalesce($3, status) ORDER BY number LIMIT $4
+WHERE number >= $2::bigint AND status = coalesce($3, status) ORDER BY number LIMIT $4
 """
 _APPROVAL = """
 SELECT id, CASE WHEN status = 'pending' AND expires_at <= now() THEN 'expired' ELSE status END AS status, expires_at
 FROM approvals WHERE subject = $1 ORDER BY requested_at DESC LIMIT 1
 """
 _STATUSES = {"checking": "preparing", "ready": "previewed", "sending": "running", "sent": "finished"}
-
-
-class _Start(msgspec.Struct, array_like=True, forbid_unknown_fields=True):
-    number: paging.CursorTime
 
 
 async def summary(database: Database, run: Run) -> dict[str, object]:
@@ -69,9 +63,9 @@ async def summary(database: Database, run: Run) -> dict[str, object]:
 
 
 async def lines(database: Database, run: Run, call: Call) -> bytes:
-    limit, start = paging.page_limit(call.request), paging.page_start(call.request, _Start) or _Start(0)
-    wanted = min(start.number, 2**31 - 1), one_of(call, "status", LINE_STATUSES), limit + 1
+    page = paging.key_page(call.request, 0)
+    wanted = page.start, one_of(call, "status", LINE_STATUSES), page.limit + 1
     rows = await database.fetch(_PAGE, run.id, *wanted, timeout_s=WHOLE_RUN_WAIT_S)
-    cursor = paging.cursor_for(_Start(rows.pop()["number"])) if len(rows) > limit else None
+    cursor = page.cut(rows, "number")
     shown = [{"reference": reference_of(run.id, row["number"])} | dict(row) for row in rows]
     return to_json({"lines": shown, "next_cursor": cursor})

@@ -17,8 +17,8 @@ from splitroute_common.rupees import rupees
 from splitroute_schemas.commands import Command
 from splitroute_schemas.finance import AdjustBalance, DescribeBalance, PayOut
 
-# Orders share the engine, and wait behind at most this many lines.
-LINES_AT_ONCE = 200
+# Orders share the engine, and wait behind at most this many lines. Each lot waits for one of the engine's beats.
+LINES_AT_ONCE = 500
 LOOK_EVERY_S = 5
 
 _CHECKING_PASSES_MAX = 3

@@ -42,10 +42,12 @@ _LINES = """
 SELECT number, payee, amount_paise, stage, reason FROM balance_run_lines
 WHERE run_id = $1 AND stage = $2 AND number > $3 ORDER BY number LIMIT $4
 """
+# Every line is there already. An UPDATE would read the whole run for each lot, until the statistics knew of the run.
 _SETTLE = """
-UPDATE balance_run_lines line SET amount_paise = new.amount_paise, stage = new.stage, reason = new.reason
-FROM unnest($3::int[], $4::bigint[], $5::text[], $6::text[]) AS new (number, amount_paise, stage, reason)
-WHERE line.run_id = $1 AND line.number = ANY($3) AND line.number = new.number AND line.stage = $2
+INSERT INTO balance_run_lines AS line (run_id, number, payee, amount_paise, stage, reason)
+SELECT $1, * FROM unnest($3::int[], $4::text[], $5::bigint[], $6::text[], $7::text[])
+ON CONFLICT (run_id, number) DO UPDATE
+SET amount_paise = excluded.amount_paise, stage = excluded.stage, reason = excluded.reason WHERE line.stage = $2
 """
 _FINISH = """
 UPDATE balance_runs SET stage = $3 WHERE id = $1 AND stage = $2
@@ -140,7 +142,7 @@ class Runs:
 
     async def settle(self, run: Run, lines: list[Line]) -> None:
         """The first word on a line stands, so a replica that was overtaken cannot change an approved amount."""
-        columns = ([getattr(line, name) for line in lines] for name in ("number", "amount_paise", "stage", "reason"))
+        columns = ([getattr(line, name) for line in lines] for name in Line.__struct_fields__)
         await self.database.fetch(_SETTLE, run.id, _WORK[run.stage][0], *columns)
 
     async def finish(self, run: Run) -> bool:
