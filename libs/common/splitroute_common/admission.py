@@ -8,7 +8,7 @@ from splitroute_common.logs import log
 
 # About what a connection and its request cost anyway. A body takes one more place for each of these.
 PLACE_BYTES = 16 * 1024
-# Under the 3 s that a query may take and the 4 s of a command, so a queue is cut before its end times out.
+# Under lasting overload half of the answers take longer than this, so it must be well under their timeout.
 SLOW_S = 2.0
 
 _LOG_QUIET_S = 10
@@ -24,8 +24,8 @@ class Room:
     Each quick answer gives one back, and all are back once the room has been empty.
     """
 
-    def __init__(self, name: str, most: int, least: int) -> None:
-        self.name, self.most, self.least = name, most, least
+    def __init__(self, name: str, most: int, least: int, slow_s: float = SLOW_S) -> None:
+        self.name, self.most, self.least, self._slow_s = name, most, least, slow_s
         self.limit = most
         self.taken = 0
         self._quiet_until_s = 0.0
@@ -41,7 +41,7 @@ class Room:
         self.taken += places
 
     def give_back(self, places: int, held_s: float) -> None:
-        if held_s >= SLOW_S:
+        if held_s >= self._slow_s:
             self.limit = max(self.least, self.limit - places)
         elif self.limit < self.most and places:
             self.limit += 1

@@ -26,6 +26,16 @@ def test_slow_answers_cut_the_queue_and_quick_ones_let_it_grow():
     assert fill(room) == 6
 
 
+def test_a_room_has_its_own_measure_of_slow():
+    room = Room("queries", 100, 10, slow_s=0.5)
+    fill(room)
+
+    room.give_back(1, 0.4)
+    room.give_back(1, 0.5)
+
+    assert room.limit == 99
+
+
 def test_a_burst_gets_every_place_once_the_room_has_been_empty():
     room = Room("commands", 100, 10)
     for _ in range(fill(room)):

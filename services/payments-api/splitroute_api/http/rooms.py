@@ -5,10 +5,16 @@ from aiohttp import web
 from splitroute_api import metrics
 from splitroute_api.access.rules import Access
 from splitroute_api.refusal import Refusal
-from splitroute_common.admission import Room, rooms_behind_webhooks
+from splitroute_common.admission import SLOW_S, Room, rooms_behind_webhooks
 
-# The most places and the least. The least for the platform are twice its 256 orders in flight.
-PLACES = {"commands": (4096, 512), "queries": (4096, 512), "staff": (2048, 128), "sign-in": (256, 64)}
+# The most places, the least, and the seconds from which an answer is slow. A query may take 3 s, and a command 4.
+# The least for the platform are twice its 256 orders in flight. Queries have few, since they share eight connections.
+PLACES = {
+    "commands": (4096, 512, 1.0),
+    "queries": (1024, 512, 0.5),
+    "staff": (2048, 128, SLOW_S),
+    "sign-in": (256, 64, SLOW_S),
+}
 
 
 def overloaded() -> Refusal:
