@@ -46,8 +46,8 @@ class Api:
         self.url = given.url
         headers = {"User-Agent": "splitroute-cli"} | ({"Authorization": f"Bearer {given.token}"} if given.token else {})
         headers |= {"Idempotency-Key": idempotency_key} if idempotency_key else {}
-        timeout = httpx.Timeout(wait_s, connect=5)
-        self._http = httpx.Client(base_url=f"{given.url}/api/v1", headers=headers, timeout=timeout)
+        timeout, kept_open = httpx.Timeout(wait_s, connect=5), httpx.Limits(max_keepalive_connections=None)
+        self._http = httpx.Client(base_url=f"{given.url}/api/v1", headers=headers, timeout=timeout, limits=kept_open)
 
     def __enter__(self) -> Self:
         return self
