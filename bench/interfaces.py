@@ -55,9 +55,8 @@ async def _run(shrink: int) -> None:
                     timings[timing.name].append(timing)
         finally:
             _print(timings)
-    console.print(
-        f"A query's size is the number of orders. Every answer was right, in {time.monotonic() - began:.0f} s."
-    )
+    console.print("A query's size is the number of orders. CPU is that of the Python services, to the nearest 10 ms.")
+    console.print(f"Every answer was right, in {time.monotonic() - began:.0f} s.")
 
 
 async def _starts(desk: Desk) -> AsyncIterator[Timing]:
@@ -79,7 +78,9 @@ def _print(timings: dict[str, list[Timing]]) -> None:
     times = table("Interface", "Small", "ms", "Large", "ms", "Times as long")
     for name, pair in timings.items():
         cells = [cell for timing in pair for cell in (timing.size, f"{1000 * timing.seconds:,.1f}")]
-        times.add_row(name, *cells, f"{pair[1].seconds / pair[0].seconds:.1f}" if len(pair) == 2 else "")
+        times.add_row(
+            name, *cells, f"{pair[1].seconds / pair[0].seconds:.1f}" if len(pair) == 2 and pair[0].seconds else ""
+        )
     console.print(times)
 
 

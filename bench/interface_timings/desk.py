@@ -7,6 +7,7 @@ from collections.abc import Awaitable
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeVar
 
+from cpu import python_services
 from dev_stack import COMMAND, Dev, require
 
 from integration.client import Client
@@ -42,6 +43,17 @@ class Desk:
     async def report(self, *arguments: str) -> tuple[Any, float]:
         printed, seconds = await self.command(*arguments, "--json")
         return json.loads(printed), seconds
+
+    async def timed_with_cpu(self, name: str, size: str, work: Awaitable[object]) -> list[Timing]:
+        """A busy hop waits for its beat, so the clock alone cannot tell waiting from work."""
+        services = python_services(self.dev.pid).values()
+
+        def used_s() -> float:
+            return sum(sum(process.cpu_times()[:2]) for process in services)
+
+        before_s = used_s()
+        _, seconds = await timed(work)
+        return [Timing(name, size, seconds), Timing(f"{name}, CPU", size, used_s() - before_s)]
 
     async def delivered(self, order_id: str, **options: Any) -> Any:
         """Plays an order to its end, and returns what the checkout gave the customer."""

@@ -8,6 +8,7 @@ from collections.abc import AsyncIterator, Iterator
 from functools import partial
 from typing import Any
 
+from cpu import settled
 from dev_stack import require
 
 from integration.waiting import eventually
@@ -53,8 +54,10 @@ async def repeated_webhooks(desk: Desk, many: int) -> AsyncIterator[Timing]:
             [payment] = [each for each in (await desk.platform.records())["payments"] if each["id"] == payment_id]
             body = json.dumps({"event": "payment.captured", "payload": {"payment": {"entity": payment}}}).encode()
             event_ids = (f"{order_id}-{number if ids == 'new ids' else 0}" for number in range(count))
-            _, seconds = await timed(_repeat(desk, order_id, body, event_ids))
-            yield Timing(f"Repeated webhook, {ids}: to the engine", f"{count:,}", seconds)
+            await settled(desk.dev.pid)
+            repeating = _repeat(desk, order_id, body, event_ids)
+            for timing in await desk.timed_with_cpu(f"Repeated webhook, {ids}: to the engine", f"{count:,}", repeating):
+                yield timing
             page = await desk.admin.get(f"operations/orders/{order_id}", partial(_names, f"{order_id}-0"))
             order = await desk.platform.call("GET", f"orders/{order_id}")
             captures = sum(event["name"] == "payment_captured" for event in order["timeline"])

@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 
 import openpyxl
+from cpu import settled
 from dev_stack import require
 
 from integration.waiting import eventually
@@ -66,9 +67,11 @@ async def balances_and_payouts(desk: Desk, created: Sequence[int]) -> AsyncItera
         _, seconds = await timed(_book(desk, approval["id"], count))
         yield Timing("Opening balances: approval to the books", size, seconds)
 
-        run, seconds = await timed(_preview(desk))
+        await settled(desk.dev.pid)
+        for timing in await desk.timed_with_cpu("Payout run: preview", size, _preview(desk)):
+            yield timing
+        run = (await desk.admin.call("GET", "payout-runs"))["runs"][0]
         require((run["line_count"], run["total_paise"]) == (count, total_paise), f"The preview is wrong: {run}")
-        yield Timing("Payout run: preview", size, seconds)
         approval = await desk.admin.call("POST", f"payout-runs/{run['id']}/request")
         await desk.approver.call("POST", f"admin/approvals/{approval['id']}/approve")
         await desk.admin.get(f"payout-runs/{run['id']}", lambda run: run["status"] == "awaiting_bank")
@@ -85,7 +88,7 @@ async def _book(desk: Desk, approval_id: str, count: int) -> None:
     await eventually(read, is_booked, 120, lambda _: 0.05)
 
 
-async def _preview(desk: Desk) -> dict[str, object]:
+async def _preview(desk: Desk) -> None:
     run = await desk.admin.call("POST", "payout-runs", {"method": "bank_file"})
     read = partial(desk.admin.call, "GET", f"payout-runs/{run['id']}")
-    return await eventually(read, lambda run: run["status"] == "previewed", 120, lambda _: 0.05)
+    await eventually(read, lambda run: run["status"] == "previewed", 120, lambda _: 0.05)
