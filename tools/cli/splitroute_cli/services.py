@@ -29,11 +29,15 @@ def serve(name: str) -> None:
 
     import uvloop
 
-    from splitroute_common import logs, tracing
-    from splitroute_common.host import Host
+    from splitroute_cli.footprint import keep_small
     from splitroute_common.settings import CannotStart, HostSettings, load
 
     settings = load(HostSettings)
+    keep_small()
+
+    from splitroute_common import logs, tracing
+    from splitroute_common.host import Host
+
     logs.configure(name, settings.log_level)
 
     async def run() -> None:
