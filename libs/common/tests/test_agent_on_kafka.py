@@ -12,8 +12,9 @@ from confluent_kafka.cimpl import NewTopic
 from faust.transport.drivers import aiokafka as driver
 from faust.types import TP
 
-from splitroute_common.durable import faust_app, watchdog
+from splitroute_common.durable import watchdog
 from splitroute_common.durable.agent import DurableAgent
+from splitroute_common.durable.consumer import Consumer
 from splitroute_common.host import Host
 from splitroute_common.kafka.config import client_config
 from splitroute_common.kafka.producer import RECORD_BYTES_MAX, NotStored, Outgoing, Producer
@@ -197,7 +198,7 @@ async def test_another_partition_count_is_refused(running):
 
 async def test_a_recovery_that_never_ends_stops_the_process(running, monkeypatch):
     monkeypatch.setattr(watchdog, "STALLED_AFTER_S", 2)
-    monkeypatch.setattr(faust_app.Consumer, "recovered_partitions", lambda _: None)
+    monkeypatch.setattr(Consumer, "recovered_partitions", lambda _: None)
     with pytest.raises(watchdog.Stalled):
         async with running() as worker:
             await worker.reaches(lambda _: True)

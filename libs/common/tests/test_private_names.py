@@ -5,7 +5,7 @@ import re
 
 import pytest
 from aiokafka import AIOKafkaConsumer
-from aiokafka.consumer.fetcher import Fetcher
+from aiokafka.consumer.fetcher import Fetcher, PartitionRecords
 from aiokafka.consumer.group_coordinator import GroupCoordinator
 from faust import App, Table
 from faust.tables.recovery import Recovery
@@ -19,7 +19,12 @@ from mode.threads import ServiceThread
     ("owner", "name", "parameters", "caller"),
     [
         (driver.AIOKafkaConsumerThread, "_create_consumer", ["loop"], driver.AIOKafkaConsumerThread.on_start),
-        (driver.AIOKafkaConsumerThread, "_fetch_records", ["consumer"], driver.AIOKafkaConsumerThread.getmany),
+        (
+            driver.AIOKafkaConsumerThread,
+            "_fetch_records",
+            ["consumer", "active_partitions"],
+            driver.AIOKafkaConsumerThread.getmany,
+        ),
         (
             driver.AIOKafkaConsumerThread,
             "_seek_wait",
@@ -38,6 +43,7 @@ from mode.threads import ServiceThread
         (Table, "_new_store", [], Table),
         (App, "_new_transport", [], App),
         (Fetcher, "_proc_fetch_request", ["assignment", "node_id", "request"], Fetcher._fetch_requests_routine),
+        (PartitionRecords, "_consumer_record", ["tp", "record"], PartitionRecords._unpack_records),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -58,6 +64,7 @@ def test_a_method_that_we_replace_is_still_called(owner, name, parameters, calle
         ("_fetcher", AIOKafkaConsumer.start),
         ("_fetcher_timeout", Fetcher.__init__),
         ("_fetch_max_bytes", Fetcher.__init__),
+        ("_records_iterator", PartitionRecords.__init__),
         ("_coordinator", AIOKafkaConsumer.start),
         ("active_highwaters", Recovery.__init__),
         ("generation", GroupCoordinator.__init__),
@@ -73,3 +80,7 @@ def test_the_task_that_we_leave_out_is_still_there():
 
 def test_the_interval_that_we_set_is_still_read():
     assert "self.stats_interval" in inspect.getsource(Recovery._publish_stats.fun)
+
+
+def test_the_class_that_we_replace_is_still_found_by_its_name():
+    assert " = PartitionRecords(" in inspect.getsource(Fetcher._proc_fetch_request)

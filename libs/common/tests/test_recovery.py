@@ -5,11 +5,10 @@ from types import SimpleNamespace
 
 import pytest
 
-from splitroute_common.durable import catch_up
-from splitroute_common.durable.agent import _change
+from splitroute_common.durable import catch_up, rocks
 from splitroute_common.durable.checkpoint import VERSION_HEADER
 from splitroute_common.durable.entries import POSITION, STATE
-from splitroute_common.durable.entry import Change, Entry, version_of
+from splitroute_common.durable.entry import OVERHEAD_BYTES, Change, Entry, version_of
 from splitroute_common.durable.job import Input
 from splitroute_common.durable.store import TIMERS, PartitionStore
 from splitroute_common.settings import CannotStart
@@ -25,6 +24,23 @@ VALUES = (b"x", b"y", b"z", b"ask", b"delete", b"poison", b"poison", encode(Resu
 
 def compacted(changelog):
     return [change for change in {change.key: change for change in changelog}.values() if change.value is not None]
+
+
+def as_records(changelog):
+    """As a checkpoint writes them: only a removal has its version in a header."""
+    return [
+        SimpleNamespace(
+            offset=offset, timestamp=1, key=key, value=value, headers=[] if value else [(VERSION_HEADER, version)]
+        )
+        for offset, (key, version, value) in enumerate(changelog)
+    ]
+
+
+def caught_up(store, records):
+    catching_up = catch_up.CatchUp(store)
+    catching_up.add(records)
+    catching_up.finish()
+    return store
 
 
 @pytest.mark.parametrize("seed", range(6))
@@ -53,7 +69,8 @@ def test_a_changelog_cut_short_anywhere_replays_to_the_same_state_and_outputs(ne
         assert heir.shard.parked_keys == 0, cut
         for key in {output.key for output in first.sent + heir.sent}:
             read = [output for output in first.sent[:sent] + heir.sent if output.key == key]
-            assert list(dict.fromkeys(read)) == [output for output in first.sent if output.key == key], cut
+            once = [output for place, output in enumerate(read) if output not in read[:place]]
+            assert once == [output for output in first.sent if output.key == key], cut
 
 
 def test_a_stale_record_loses_to_a_newer_one_and_the_rewrite_protects_it_from_compaction(new_worker):
@@ -92,15 +109,16 @@ def test_a_tombstone_removes_only_what_is_older_than_it(worker, new_worker):
     worker.save()
     worker.wait(REWRITE_AFTER_MS)
     removal, position = worker.save()
-    tombstone = _change(
-        SimpleNamespace(key=removal.key, value=removal.value, headers=[(VERSION_HEADER, removal.version)])
-    )
-    assert (tombstone, position.key) == (removal, POSITION)
-    assert new_worker(worker.changelog).store.get(STATE + b"a") is None
+    assert (removal.value, position.key) == (None, POSITION)
+    assert caught_up(new_worker().store, as_records(worker.changelog)).get(STATE + b"a") is None
 
     worker.give(b"y")
     worker.save()
-    assert new_worker([*worker.changelog, tombstone]).shard.state(b"a") == b"y"
+    records = as_records([*worker.changelog, removal])
+    assert Entry.unpack(caught_up(new_worker().store, records).get(STATE + b"a")).body == b"y"
+
+    records[-1].headers = []  # as an operator's tool would write it
+    assert caught_up(new_worker().store, records).get(STATE + b"a") is None
 
 
 def test_a_deleted_key_is_not_forgotten_while_a_replay_can_still_reach_it(worker, new_worker):
@@ -146,11 +164,30 @@ def test_catching_up_leaves_what_writing_each_record_in_turn_would(new_worker, m
         value = Entry(chance.randrange(9), due_ms=chance.randrange(99), body=b"%d" % number).pack()
         changelog.append(Change(chance.choice(keys), version_of(value), None if chance.random() < 0.2 else value))
     plain, store = new_worker(changelog).store, new_worker().store
-    catching_up = catch_up.CatchUp(store)
+    catching_up, records = catch_up.CatchUp(store), as_records(changelog)
     for start in range(0, 300, 10):
-        catching_up.add(changelog[start : start + 10], start + 9, 1)
+        catching_up.add(records[max(0, start - 5) : start + 10])  # some are fetched again
     assert (store.read_to, catching_up.read_to) == (-1, 299)
     catching_up.finish()
     assert store.read_to == 299
     assert [store.get(key) for key in keys] == [plain.get(key) for key in keys]
     assert store.take_due(TIMERS, 99, 99) == plain.take_due(TIMERS, 99, 99)
+
+
+def test_the_stores_of_a_process_share_one_limit_on_their_write_buffers(new_worker, monkeypatch):
+    monkeypatch.setattr(rocks, "_WRITE_BUFFERS_BYTES_MAX", 1_000_000)
+    workers = [new_worker() for _ in range(3)]
+    for worker, size in zip(workers, (300_000, 600_000, 200_000), strict=True):
+        worker.give(b"grow %d" % size)
+        worker.save()
+    entries = [worker.store._db.property_int_value("rocksdb.num-entries-active-mem-table") for worker in workers]
+    assert [count > 0 for count in entries] == [True, False, True]
+    assert [len(worker.shard.state(b"a")) for worker in workers] == [300_000, 600_000, 200_000]
+
+
+def test_what_is_unsaved_is_counted_by_its_latest_size(worker):
+    worker.give(b"grow 50000", b"grow 9000")
+    worker.give(b"grow 1000", key=b"b")
+    assert worker.shard.unsaved_bytes == 10_000 + 2 * OVERHEAD_BYTES
+    worker.shard.begin_save(worker.now_ms)
+    assert (worker.shard.unsaved_bytes, len(worker.shard.state(b"a"))) == (0, 9000)

@@ -3,18 +3,18 @@
 import asyncio
 import contextlib
 from collections.abc import AsyncIterator, Collection, Sequence
-from typing import Any, cast
+from typing import cast
 
-from aiokafka import ConsumerRecord
 from aiokafka.errors import KafkaError
 from faust.types import TP
 from prometheus_client import Counter, Gauge
 
 from splitroute_common.clock import now_ms
 from splitroute_common.durable.catch_up import CatchUp
-from splitroute_common.durable.checkpoint import VERSION_HEADER, Checkpoints
-from splitroute_common.durable.entry import Change, version_of
-from splitroute_common.durable.faust_app import App, Consumer, build_app
+from splitroute_common.durable.checkpoint import Checkpoints
+from splitroute_common.durable.consumer import Consumer
+from splitroute_common.durable.faust_app import App, build_app
+from splitroute_common.durable.fetched import Record
 from splitroute_common.durable.job import Input, Job
 from splitroute_common.durable.shard import Shard
 from splitroute_common.durable.store import PartitionStore
@@ -27,12 +27,11 @@ from splitroute_common.settings import AgentSettings, CannotStart
 from splitroute_schemas.topics import Topic
 
 _TICK_S = 0.25
-_UNSAVED_STATES_MAX = 4000
-_UNSENT_RECORDS_MAX = 4000
-_UNSENT_RECORDS_TO_STOP_TIMERS = 20_000
+_UNSAVED_BYTES_MAX = 6 << 20
+_UNSENT_RECORDS_MAX = 1500
+_UNSENT_RECORDS_TO_STOP_TIMERS = 10_000
 _STOP_TIMEOUT_S = 10
 _ASK_AGAIN_AFTER_MS = 5000
-_NEWEST = b"\xff" * 12
 
 _INPUTS = Counter("splitroute_inputs", "Input records handed to the durable agent", ["service"])
 _REWINDS = Counter("splitroute_rewinds", "Times that skipped input was fetched again", ["service"])
@@ -129,7 +128,7 @@ class DurableAgent:
             await self._job.wait_for_room()
             if self._producer.backlog > _UNSENT_RECORDS_MAX:
                 await self._producer.acknowledged()
-            if sum(shard.unsaved for shard in self._shards.values()) > _UNSAVED_STATES_MAX:
+            if sum(shard.unsaved_bytes for shard in self._shards.values()) > _UNSAVED_BYTES_MAX:
                 await self._save()
         finally:
             self._waiting_for_room = False
@@ -146,7 +145,7 @@ class DurableAgent:
         if shard := self._shards.get(partition):
             self._standstills.fetched(partition, shard.next_offset, next_offset)
 
-    def receive(self, partition: int, records: Sequence[ConsumerRecord]) -> None:
+    def receive(self, partition: int, records: Sequence[Record]) -> None:
         shard = self._shards.get(partition)
         if shard is None or not shard.owned or not self._taking_input:
             return
@@ -160,11 +159,10 @@ class DurableAgent:
     def recovered_to(self, partition: int) -> int:
         return (self._catching_up.get(partition) or self._store(partition)).read_to
 
-    def recover(self, partition: int, records: Sequence[ConsumerRecord], *, at_end: bool) -> None:
-        read_to = self.recovered_to(partition)
-        if changes := [_change(record) for record in records if record.offset > read_to]:
+    def recover(self, partition: int, records: Sequence[Record], *, at_end: bool) -> None:
+        if records[-1].offset > self.recovered_to(partition):
             catch_up = self._catching_up.pop(partition, None) or CatchUp(self._store(partition))
-            catch_up.add(changes, records[-1].offset, records[-1].timestamp)
+            catch_up.add(records)
             if at_end:
                 catch_up.finish()
             else:
@@ -260,9 +258,3 @@ class DurableAgent:
             store.discard_if_stale(now_ms())
             self._stores[partition] = store
         return self._stores[partition]
-
-
-def _change(record: Any) -> Change:
-    if record.value is None:
-        return Change(record.key, dict(record.headers).get(VERSION_HEADER, _NEWEST), None)
-    return Change(record.key, version_of(record.value), record.value)

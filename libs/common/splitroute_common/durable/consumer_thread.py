@@ -2,31 +2,28 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
-from aiokafka import ConsumerRecord, TopicPartition
+from aiokafka import TopicPartition
 from aiokafka.errors import KafkaError
 from faust.transport.drivers import aiokafka as driver
 from faust.types import TP
 from mode import Service
 from mode.utils.futures import maybe_async
 
+from splitroute_common.durable.fetched import Fetched, fetch_bare_records
 from splitroute_common.kafka.pacer import Pacer
 from splitroute_common.logs import log
 
 _COMMIT_TIMEOUT_S = 5
 # For all partitions together. An answer is copied several times as it is read.
 _FETCH_BYTES_MAX = 1 << 20
+CATCH_UP_FETCH_BYTES_MAX = 2 << 20
+# A batch of input holds up timers and probes while it is applied, and all its outputs are in memory at once.
+_BATCH_RECORDS_MAX = 500
+_CATCH_UP_RECORDS_MAX = 5000
 # aiokafka's fetcher is woken by everything that concerns it, and would still look five times a second.
 _FETCHER_LOOKS_EVERY_S = 5
-
-
-class Fetched(NamedTuple):
-    """`asked_from` is the offset that the fetch continued from, or None if no seek has set one since the rebalance."""
-
-    records: list[ConsumerRecord]
-    asked_from: int | None
-    at_end: bool
 
 
 class ConsumerThread(driver.AIOKafkaConsumerThread):
@@ -59,6 +56,9 @@ class ConsumerThread(driver.AIOKafkaConsumerThread):
         self._wanted = wanted
         # Changelogs that are behind take turns, since catching up holds many states in memory.
         waiting = [tp for tp in self._changelogs_behind if tp in wanted][1:]
+        self.client._fetcher._fetch_max_bytes = (
+            CATCH_UP_FETCH_BYTES_MAX if self._changelogs_behind else _FETCH_BYTES_MAX
+        )
         for tp in self.client.assignment():
             (self.client.resume if tp in wanted and tp not in waiting else self.client.pause)(tp)
 
@@ -79,6 +79,7 @@ class ConsumerThread(driver.AIOKafkaConsumerThread):
         return self.client
 
     async def on_start(self) -> None:
+        fetch_bare_records()
         await super().on_start()
         fetcher = self.client._fetcher
         fetch = fetcher._proc_fetch_request
@@ -93,16 +94,18 @@ class ConsumerThread(driver.AIOKafkaConsumerThread):
             return await fetch(*arguments)
 
         fetcher._proc_fetch_request = gather_then_fetch
-        fetcher._fetch_max_bytes = _FETCH_BYTES_MAX
         fetcher._fetcher_timeout = _FETCHER_LOOKS_EVERY_S
 
-    async def _fetch_records(self, *arguments: Any, **options: Any) -> Any:
-        fetched = await super()._fetch_records(*arguments, **options)
+    async def _fetch_records(self, consumer: Any, active_partitions: set[TP], *arguments: Any, **options: Any) -> Any:
+        changelogs = self.app.tables.changelog_topics
+        recovering = active_partitions and all(tp.topic in changelogs for tp in active_partitions)
+        options["max_records"] = _CATCH_UP_RECORDS_MAX if recovering else _BATCH_RECORDS_MAX
+        fetched = await super()._fetch_records(consumer, active_partitions, *arguments, **options)
         batches, was_behind = {}, list(self._changelogs_behind)
         for tp, records in fetched.items():
             at_end = records[-1].offset + 1 >= (self.client.highwater(tp) or 0)
             batches[tp] = Fetched(records, self.next_offsets.get(tp), at_end)
-            if tp.topic not in self.app.tables.changelog_topics:
+            if tp.topic not in changelogs:
                 self.pacer.passed(len(records))
             elif at_end:
                 self._changelogs_behind.pop(tp, None)

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from splitroute_common.durable.entry import Change, Entry, version_of
+from splitroute_common.durable.entry import OVERHEAD_BYTES, Change, Entry, version_of
 from splitroute_common.durable.store import UPKEEP, PartitionStore
 from splitroute_schemas.topics import REWRITE_AFTER_MS
 
@@ -17,25 +17,22 @@ _UPKEEP_KEYS_MAX = 500
 
 class Entries:
     def __init__(self, store: PartitionStore) -> None:
+        self.unsaved_bytes = 0
         self._store = store
         self._changed: dict[bytes, Entry] = {}
-        self._saving: dict[bytes, Entry] = {}
+        self._saving: dict[bytes, bytes] = {}
         self._expired: set[bytes] = set()
 
-    @property
-    def unsaved(self) -> int:
-        return len(self._changed)
-
     def get(self, key: bytes) -> Entry | None:
-        entry = self._changed.get(key) or self._saving.get(key)
-        if entry is None and (value := self._store.get(key)) is not None:
+        entry = self._changed.get(key)
+        if entry is None and (value := self._saving.get(key) or self._store.get(key)) is not None:
             entry = Entry.unpack(value)
         return entry
 
     def put(self, key: bytes, entry: Entry, now_ms: int) -> None:
         """An empty entry stays until its upkeep, so that a replay still finds the offset that emptied it."""
         entry.upkeep_ms = entry.upkeep_ms or now_ms + REWRITE_AFTER_MS
-        self._changed[key] = entry
+        self._change(key, entry)
         self._expired.discard(key)
 
     def keep_up(self, now_ms: int, saved_position: int) -> None:
@@ -46,22 +43,25 @@ class Entries:
             # After a long outage a replay can still reach this state's inputs, and only its offset makes it skip them.
             put_off = key[:1] == STATE and entry.offset >= saved_position
             upkeep_ms = now_ms + REWRITE_AFTER_MS if put_off else 0
-            self._changed[key] = replace(entry, revision=entry.revision + 1, upkeep_ms=upkeep_ms)
+            self._change(key, replace(entry, revision=entry.revision + 1, upkeep_ms=upkeep_ms))
             if entry.empty and not put_off:
                 self._expired.add(key)
 
     def begin_save(self) -> list[Change]:
         """In an order that is safe to cut short anywhere."""
-        self._saving, self._changed = self._changed, {}
-        changes = []
-        for key, entry in sorted(self._saving.items(), key=_save_order):
-            value = entry.pack()
-            changes.append(Change(key, version_of(value), None if key in self._expired else value))
-        self._expired = set()
-        return changes
+        self._saving = {key: entry.pack() for key, entry in sorted(self._changed.items(), key=_save_order)}
+        expired, self._expired, self._changed, self.unsaved_bytes = self._expired, set(), {}, 0
+        return [
+            Change(key, version_of(value), None if key in expired else value) for key, value in self._saving.items()
+        ]
 
     def end_save(self) -> None:
         self._saving = {}
+
+    def _change(self, key: bytes, entry: Entry) -> None:
+        before = self._changed.get(key)
+        self.unsaved_bytes += len(entry.body) + (OVERHEAD_BYTES if before is None else -len(before.body))
+        self._changed[key] = entry
 
 
 def _save_order(item: tuple[bytes, Entry]) -> int:

@@ -12,6 +12,9 @@ _HEADER = struct.Struct(">BQIqqqq")
 HEADER_BYTES = _HEADER.size
 _VERSION = slice(1, 13)
 
+# About what the objects around a value take in memory.
+OVERHEAD_BYTES = 250
+
 
 @dataclass(slots=True)
 class Entry:

@@ -60,8 +60,8 @@ class Shard:
         _FAULTS.labels(job.service)
 
     @property
-    def unsaved(self) -> int:
-        return self._entries.unsaved
+    def unsaved_bytes(self) -> int:
+        return self._entries.unsaved_bytes
 
     def apply(self, records: Iterable[Input], now_ms: int) -> None:
         """Applies a record only at exactly the next offset: any other is a repeat, or lies past a gap.
@@ -115,7 +115,7 @@ class Shard:
     def begin_save(self, now_ms: int) -> list[Change]:
         self._send_gathered(saving=True)
         position = next(iter(self._unfinished), self.next_offset)
-        if not self._entries.unsaved and position == self.saved_position:
+        if not self.unsaved_bytes and position == self.saved_position:
             return []
         # Always written, and last: recovery waits for a changelog's final record, which must never be a removal.
         before = self._entries.get(POSITION)

@@ -7,6 +7,7 @@ from typing import Any
 import rocksdict
 
 from splitroute_common.durable.entry import HEADER_BYTES, Change, Entry, version_of
+from splitroute_common.durable.rocks import WriteBuffer, open_database
 from splitroute_common.settings import CannotStart
 from splitroute_schemas.policy import DAY_MS
 from splitroute_schemas.topics import TOMBSTONE_RETENTION_MS
@@ -22,14 +23,11 @@ _CHANGELOG_ID = b"~changelog"
 # A scan notes the next time in its index, so that most ticks need not ask RocksDB.
 _LOOK_AHEAD_MS = 30_000
 
-_MEGABYTE = 1 << 20
-_BLOCK_CACHE = rocksdict.Cache(4 * _MEGABYTE)
-
 
 class PartitionStore:
     def __init__(self, path: Path, changelog_id: str) -> None:
-        path.mkdir(parents=True, exist_ok=True)
-        self._db = rocksdict.Rdict(str(path), _options())
+        self._db = open_database(path)
+        self._write_buffer = WriteBuffer(self._db)
         self._scanned_to: dict[bytes, bytes] = {}
         if self._db.get(_CHANGELOG_ID, changelog_id.encode()) != changelog_id.encode():
             raise CannotStart(
@@ -67,6 +65,7 @@ class PartitionStore:
             batch.put(_READ_TO, b"%d" % read_to)
             batch.put(_CURRENT_AT, b"%d" % max(current_at_ms, self._number(_CURRENT_AT, 0)))
         self._db.write(batch)
+        self._write_buffer.grew()
         if read_to is not None:
             self.read_to = read_to
 
@@ -102,7 +101,12 @@ class PartitionStore:
     def parked_count(self) -> int:
         return sum(1 for _ in self._items(PARKED, b"", b"\xff"))
 
+    def flush(self) -> None:
+        """Frees memory. What was written is no safer for it."""
+        self._write_buffer.flush()
+
     def close(self) -> None:
+        self._write_buffer.close()
         self._db.close()
 
     def _items(self, index: bytes, start: bytes, end: bytes) -> Iterator[bytes]:
@@ -130,23 +134,3 @@ def _index_items(key: bytes, value: bytes) -> Iterator[tuple[bytes, bytes]]:
         yield TIMERS, _time(entry.due_ms) + key
     if entry.upkeep_ms:
         yield UPKEEP, _time(entry.upkeep_ms) + key
-
-
-def _options() -> rocksdict.Options:
-    options = rocksdict.Options(raw_mode=True)
-    options.create_if_missing(True)
-    options.set_write_buffer_size(_MEGABYTE)
-    # With so small a buffer, leveled compaction would rewrite most of the store after every few flushes.
-    options.set_compaction_style(rocksdict.DBCompactionStyle.universal())
-    options.set_level_zero_file_num_compaction_trigger(8)
-    options.set_compression_type(rocksdict.DBCompressionType.lz4())
-    options.set_compaction_readahead_size(128 * 1024)  # for each file that is merged
-    options.set_writable_file_max_buffer_size(128 * 1024)
-    options.set_max_open_files(256)
-    options.set_keep_log_file_num(2)
-    table = rocksdict.BlockBasedOptions()
-    table.set_block_size(16 * 1024)  # states are much alike, and the index of blocks stays in memory
-    table.set_bloom_filter(10, False)
-    table.set_block_cache(_BLOCK_CACHE)
-    options.set_block_based_table_factory(table)
-    return options

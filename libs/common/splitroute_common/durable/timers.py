@@ -7,7 +7,7 @@ RING_AGAIN_MS = 10_000
 
 # Sooner than this, a timer could come due before a checkpoint has put it in the index.
 _NEAR_MS = 2000
-_RINGING_MAX = 5000
+_RINGING_MAX = 2000
 
 
 class Timers:
