@@ -31,7 +31,7 @@ def main(inputs: int, counts: Sequence[int], open_at_once: int) -> None:
         orders.append(order)
         if (total := total + len(order.inputs)) >= inputs:
             break
-    click.echo(f"{total:,} inputs of {len(orders):,} orders. Memory is the largest engine's, in MiB.")
+    click.echo(f"{total:,} inputs of {len(orders):,} orders. Memory is the largest engine's RSS, in MB.")
     click.echo(f"{'':10}{'engines':>8}{'inputs/s':>10}{'CPU µs':>8}{'at 1/10':>9}{'at end':>8}{'peak':>6}  CPU s each")
     for count in counts:
         with open_rig() as rig:
@@ -59,21 +59,22 @@ def _drain(rig: Rig, name: str, records: Iterable[Row], events: int) -> None:
     for engine in rig.engines:
         engine.signal(signal.SIGSTOP)
     try:
+        rig.forget_peaks()
         first = sum(rig.ends(topics.INBOX))
         rig.write(topics.INBOX, records)
         ends, cpu_before, began = rig.ends(topics.INBOX), rig.cpu_seconds(), time.monotonic()
     finally:
         for engine in rig.engines:
             engine.signal(signal.SIGCONT)
-    count, rig.peak_mib = sum(ends) - first, 0
+    count = sum(ends) - first
     rig.wait(lambda: sum(rig.positions()) >= first + count // 10)
-    early_mib = rig.memory_mib()
+    early_mb = rig.resident_mb()
     rig.wait(lambda: all(position >= end for position, end in zip(rig.positions(), ends, strict=True)))
     rate = count / (time.monotonic() - began)
     cpu = [after - before for before, after in zip(cpu_before, rig.cpu_seconds(), strict=True)]
     if (written := sum(rig.ends(topics.PAYMENT_EVENTS))) != events:
         raise click.ClickException(f"{written:,} events were written, and those orders have {events:,}")
-    memory = f"{early_mib:9.0f}{rig.memory_mib():8.0f}{rig.peak_mib:6.0f}"
+    memory = f"{early_mb:9.0f}{rig.resident_mb():8.0f}{rig.peak_mb():6.0f}"
     each = " ".join(f"{seconds:.1f}" for seconds in cpu)
     click.echo(f"{name:10}{len(cpu):8}{rate:10,.0f}{1e6 * sum(cpu) / count:8.0f}{memory}  {each}")
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import click
+import memory
 import psutil
 from confluent_kafka import Consumer, KafkaException, Message, Producer, TopicPartition
 
@@ -31,7 +32,6 @@ _PATIENCE_S = 900
 
 class Rig:
     def __init__(self, cluster: Cluster) -> None:
-        self.peak_mib = 0.0
         self._cluster = cluster
         self._settings = cluster.settings
         self._config = client_config(self._settings)
@@ -88,20 +88,25 @@ class Rig:
         return [max(0, tp.offset) for tp in self._group.committed(self._partitions(topics.INBOX), 30)]
 
     def wait(self, done: Callable[[], bool]) -> None:
-        """Notes the most memory that any engine takes meanwhile."""
         engines, give_up_at = self.engines, time.monotonic() + _PATIENCE_S
         while True:
             for engine in engines:
                 require_running(engine)
-            self.peak_mib = max(self.peak_mib, self.memory_mib())
             if done():
                 return
             if time.monotonic() > give_up_at:
                 raise click.ClickException(f"gave up after {_PATIENCE_S} s:\n{engines[0].log_tail(10)}")
             time.sleep(0.1)
 
-    def memory_mib(self) -> float:
-        return float(max(psutil.Process(engine.pid).memory_info().rss for engine in self.engines) / 2**20)
+    def resident_mb(self) -> float:
+        return max(memory.resident_mb(engine.pid) for engine in self.engines)
+
+    def peak_mb(self) -> float:
+        return max(memory.peak_mb(engine.pid) for engine in self.engines)
+
+    def forget_peaks(self) -> None:
+        for engine in self.engines:
+            memory.forget_peak(engine.pid)
 
     def cpu_seconds(self) -> list[float]:
         return [sum(psutil.Process(engine.pid).cpu_times()[:2]) for engine in self.engines]

@@ -49,7 +49,7 @@ def main(orders: int, versions: int | None, open_at_once: int) -> None:
 
         # Static members, as in the Helm chart.
         first, second = (rig.add_engine(standby_replicas=1, group_instance_id=f"engine-{n}") for n in (0, 1))
-        click.echo(f"{'':12}{'wall s':>8}{'CPU s':>8}{'peak MiB':>10}")
+        click.echo(f"{'':12}{'wall s':>8}{'CPU s':>8}{'peak RSS, MB':>14}")
         _time(rig, "no disk", first.start, orders)
         first.signal(signal.SIGKILL)
         shutil.copytree(first.state_dir, second.state_dir)  # spares the standby a recovery that was just timed
@@ -74,7 +74,8 @@ def _copies(order: Played, saved: Sequence[tuple[bytes, int]], count: int) -> It
 
 def _time(rig: Rig, name: str, begin: Callable[[], None], orders: int) -> None:
     keys = [key_of(number * (orders - 1) // (_ORDERS_ASKED - 1)) for number in range(_ORDERS_ASKED)]
-    starts, rig.peak_mib, began = rig.ends(topics.REPLIES), 0, time.monotonic()
+    rig.forget_peaks()
+    starts, began = rig.ends(topics.REPLIES), time.monotonic()
     cpu_before = dict(zip(rig.engines, rig.cpu_seconds(), strict=True))
     begin()
     ask_ids = {f"{name} {key.decode()}".encode(): key for key in keys}
@@ -96,7 +97,7 @@ def _time(rig: Rig, name: str, begin: Callable[[], None], orders: int) -> None:
         reply = decoder.decode(replies[ask_id])
         if reply.code or json.loads(reply.data)["order_status"] != "delivered":
             raise click.ClickException(f"order {key.decode()} was not recovered as delivered: {reply}")
-    click.echo(f"{name:12}{wall_s:8.1f}{cpu_s:8.1f}{rig.peak_mib:10.0f}")
+    click.echo(f"{name:12}{wall_s:8.1f}{cpu_s:8.1f}{rig.peak_mb():14.0f}")
 
 
 if __name__ == "__main__":

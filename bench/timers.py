@@ -39,7 +39,7 @@ def main(orders: int, rate: int, within_s: float) -> None:
             raise click.ClickException("the first timer was due before the last order was placed")
         time.sleep((due_ms[-1] - now_ms()) / 1000)
         rig.wait(lambda: sum(rig.positions()) >= max(2 * orders, sum(rig.ends(topics.INBOX))))
-        messages, peak_mib = rig.read(topics.PAYMENT_EVENTS, [0] * PARTITIONS), rig.peak_mib
+        messages, peak_mb = rig.read(topics.PAYMENT_EVENTS, [0] * PARTITIONS), rig.peak_mb()
 
     decoder, due_at_ms, late_ms = Decoder(PaymentEvent), dict[str, int](), dict[str, int]()
     for message in messages:
@@ -53,7 +53,8 @@ def main(orders: int, rate: int, within_s: float) -> None:
             f"of {orders:,} orders, {sum(ms >= 0 for ms in late_ms.values()):,} expired when due"
         )
     late = [late_ms[key] for key in expiry_ms]
-    click.echo(f"{orders:,} open orders, {peak_mib:.0f} MiB. From a timer's time until its event is sent, in ms:")
+    click.echo(f"{orders:,} open orders, with a peak RSS of {peak_mb:.0f} MB.")
+    click.echo("From a timer's time until its event is sent, in ms:")
     click.echo(f"{'':24}{'median':>8}{'99%':>8}{'most':>8}")
     for name, part in {
         f"{rate} a second": late[:steady],
