@@ -25,7 +25,7 @@ class _Kind(click.Choice[str]):
 @table_options
 @click.option("--type", "kind", type=_Kind(), required=True, help="Who is in the file.")
 @click.option("--dry-run", is_flag=True, help="Only check the file. This needs no API.")
-@click.option("--concurrency", "at_once", type=click.IntRange(1, 64), default=64, help="Rows at once.  [default: 64]")
+@click.option("--concurrency", "at_once", type=click.IntRange(1, 64), default=32, help="Rows at once.  [default: 32]")
 def import_(kind: "PayeeKind", **options: Any) -> Report:
     """Create or update payees from a CSV or XLSX file. Safe to repeat.
 
