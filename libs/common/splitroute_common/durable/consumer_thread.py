@@ -35,6 +35,7 @@ class ConsumerThread(driver.AIOKafkaConsumerThread):
         self.next_offsets: dict[TP, int] = {}
         self._wanted: set[TP] = set()
         self._changelogs_behind: dict[TP, None] = {}
+        self._input_behind = False
 
     async def call_thread(self, fun: Callable[..., Awaitable[Any]], *args: Any, **kwargs: Any) -> Any:
         """mode's queue makes several tasks for each call, and runs only one call beside the waiting fetch."""
@@ -87,7 +88,7 @@ class ConsumerThread(driver.AIOKafkaConsumerThread):
         # Waiting before the request, not after it, lets the batch gather at the broker and adds no second wait.
         async def gather_then_fetch(*arguments: Any) -> Any:
             try:
-                if wait_s := self.pacer.wait_s():
+                if not self._input_behind and (wait_s := self.pacer.wait_s()):
                     await asyncio.sleep(wait_s)
             except asyncio.CancelledError:  # as the fetch itself does: aiokafka awaits it after canceling it
                 return False
@@ -107,6 +108,7 @@ class ConsumerThread(driver.AIOKafkaConsumerThread):
             batches[tp] = Fetched(records, self.next_offsets.get(tp), at_end)
             if tp.topic not in changelogs:
                 self.pacer.passed(len(records))
+                self._input_behind = not at_end  # a backlog has gathered already
             elif at_end:
                 self._changelogs_behind.pop(tp, None)
             else:
