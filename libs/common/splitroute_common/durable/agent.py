@@ -163,7 +163,7 @@ class DurableAgent:
         if records[-1].offset > self.recovered_to(partition):
             catch_up = self._catching_up.pop(partition, None) or CatchUp(self._store(partition))
             catch_up.add(records)
-            if at_end:
+            if at_end or self._catching_up:  # only one partition holds states in memory
                 catch_up.finish()
             else:
                 self._catching_up[partition] = catch_up

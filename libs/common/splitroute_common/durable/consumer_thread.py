@@ -55,13 +55,14 @@ class ConsumerThread(driver.AIOKafkaConsumerThread):
     def fetch_only(self, wanted: set[TP]) -> None:
         """aiokafka goes on asking for what Faust has paused, and other requests then wait behind that long poll."""
         self._wanted = wanted
-        # Changelogs that are behind take turns, since catching up holds many states in memory.
-        waiting = [tp for tp in self._changelogs_behind if tp in wanted][1:]
-        self.client._fetcher._fetch_max_bytes = (
-            CATCH_UP_FETCH_BYTES_MAX if self._changelogs_behind else _FETCH_BYTES_MAX
-        )
+        # Changelogs that are behind take turns, since catching up holds many states in memory. Those at their ends
+        # wait too, or a long poll for them would hold up the one whose turn it is.
+        turn = next((tp for tp in self._changelogs_behind if tp in wanted), None)
+        if turn:
+            wanted = {tp for tp in wanted if tp == turn or tp.topic != turn.topic}
+        self.client._fetcher._fetch_max_bytes = CATCH_UP_FETCH_BYTES_MAX if turn else _FETCH_BYTES_MAX
         for tp in self.client.assignment():
-            (self.client.resume if tp in wanted and tp not in waiting else self.client.pause)(tp)
+            (self.client.resume if tp in wanted else self.client.pause)(tp)
 
     async def on_partitions_assigned(self, assigned: set[TP], generation_id: int = 0) -> None:
         self.next_offsets.clear()
