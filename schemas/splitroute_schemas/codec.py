@@ -1,7 +1,7 @@
 """Records to bytes and back. Each starts with a head that names its schema, and its encoding.
 
 A public record is Avro, in the single-object encoding or in Confluent's framing. A private one is MessagePack by
-field name, which takes a tenth of the time, behind the same fingerprint of its Avro schema.
+field name, which is much quicker, behind the same fingerprint of its Avro schema.
 """
 
 from collections.abc import Callable

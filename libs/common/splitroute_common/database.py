@@ -30,10 +30,12 @@ class DatabaseUnavailable(Exception):
 class Database:
     def __init__(self, pool: "asyncpg.Pool[asyncpg.Record]") -> None:
         self._pool = pool
+        # The pool lets a newcomer take a freed connection, so under load some would wait until they timed out.
+        self._turns = asyncio.Semaphore(_CONNECTIONS_MAX)
 
     async def fetch(self, statement: str, *arguments: Any, timeout_s: float = 3) -> list[asyncpg.Record]:
         try:
-            async with asyncio.timeout(timeout_s), self._pool.acquire() as connection:
+            async with asyncio.timeout(timeout_s), self._turns, self._pool.acquire() as connection:
                 try:
                     return await connection.fetch(statement, *arguments)
                 except asyncio.CancelledError:

@@ -70,6 +70,9 @@ def known_orders():
     order = marketplace.play("pay accept assign", rates=Rates(commission_ppm=200_000))
     order.refund(36_400, "restaurant", "all")
     order.play("pick_up deliver")
+    for bearer in ("platform", "driver", "restaurant"):
+        order = marketplace.play("pay accept assign pick_up", rates=Rates(tds_ppm=1000, tds_threshold_paise=10**7))
+        order.close(refund_customer=True, pay_driver=False, borne_by=bearer)
     return marketplace.world
 
 
@@ -303,13 +306,19 @@ async def test_tds_goes_by_pan_and_is_audited(api, books, database, environment)
         )
     ]
     sold = [order for order in books.latest.values() if order.get("charges") and order["rates"]["tds_ppm"]]
+    standing = {line.key for line in books.lines if line.account == "platform_fees"}
+    standing |= {
+        key
+        for key, bearer in await database.fetch(
+            "SELECT key, details->>'borne_by' FROM events WHERE name = 'order_closed_undelivered'"
+        )
+        if bearer != "restaurant"
+    }
+    assert ("restaurants/r1.k" in outlets, standing & {"o4.k", "o5.k", "o6.k"}) == (True, {"o4.k", "o5.k"})
     assert rows[0]["sales_paise"] == sum(
         order["charges"]["gross"]
         for order in sold
-        if f"restaurants/{order['restaurant_id']}" in outlets
-        and summed(
-            (0, line.paise) for line in books.lines if (line.key, line.account) == (order["id"], "platform_fees")
-        )
+        if f"restaurants/{order['restaurant_id']}" in outlets and order["id"] in standing
     )
     [entry] = await database.fetch("SELECT actor, audit::text FROM audit WHERE action = 'reports.tds'")
     assert (entry[0], "AAAPA" in entry[1]) == ("finance", False)

@@ -9,7 +9,7 @@ import aiohttp
 import msgspec
 from msgspec import Struct
 
-from splitroute_common.http import KEEP_ALIVE_S
+from splitroute_common.http import http_session
 from splitroute_common.razorpay.entities import Collection
 from splitroute_common.razorpay.errors import Deferred, OutcomeUnknown, RazorpayError, Refused
 from splitroute_common.settings import RazorpaySettings
@@ -98,11 +98,7 @@ async def connect(settings: RazorpaySettings) -> AsyncIterator[Razorpay]:
             raise OutcomeUnknown("the connection to Razorpay broke", outage=True) from error
 
     # Not httpx: over the same pool it costs more CPU, and reports a connection that broke as never made.
-    async with aiohttp.ClientSession(
-        connector=aiohttp.TCPConnector(limit=settings.razorpay_concurrency, keepalive_timeout=KEEP_ALIVE_S),
-        timeout=aiohttp.ClientTimeout(sock_connect=_CONNECT_TIMEOUT_S),
-        cookie_jar=aiohttp.DummyCookieJar(),
-    ) as http:
+    async with http_session(settings.razorpay_concurrency, _CONNECT_TIMEOUT_S) as http:
         yield Razorpay(exchange, settings.razorpay_key_id, settings.razorpay_key_secret.get_secret_value())
 
 

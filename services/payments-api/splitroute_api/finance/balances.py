@@ -17,12 +17,14 @@ from splitroute_api.bodies.decoding import Body
 from splitroute_api.engine import Engine
 from splitroute_api.http.answers import to_json
 from splitroute_api.http.call import Call
-from splitroute_api.http.paging import AS_NEEDED, key_page
+from splitroute_api.http.key_paging import key_page
+from splitroute_api.http.paging import AS_NEEDED
 from splitroute_api.http.router import Router
 from splitroute_api.lookup import Payees
 from splitroute_api.operations.parameters import one_of
 from splitroute_api.queries import PAYEE_BALANCE
 from splitroute_api.refusal import invalid
+from splitroute_common.clock import ms_of
 from splitroute_common.database import Database
 from splitroute_common.rupees import rupees
 from splitroute_schemas.commands import Command
@@ -129,7 +131,7 @@ class BalanceRoutes:
         command = AdjustBalance(
             caller=self.engine.caller(),
             idempotency_key=approval.id,
-            requested_ms=round(approval.requested_at.timestamp() * 1000),
+            requested_ms=ms_of(approval.requested_at),
             kind=asked.kind,
             amount_paise=asked.amount_paise,
             reason=asked.reason,

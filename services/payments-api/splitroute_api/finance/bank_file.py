@@ -30,6 +30,8 @@ HEADINGS = ("Reference", "Beneficiary Name", "Account Number", "IFSC", "Amount",
 _OPEN_LINES = f"""
 SELECT number, payee FROM ({run_pages.LINES}) lines WHERE number > $2 AND status = 'sending' ORDER BY number LIMIT $3
 """
+# One statement, so that of two downloads at once the second is told of the first.
+_COUNT_DOWNLOAD = "UPDATE balance_runs SET downloads = downloads + 1 WHERE id = $1 RETURNING downloads"
 _FORMULA_STARTS = ("=", "+", "-", "@")
 
 
@@ -107,14 +109,14 @@ class BankFileRoutes:
             content = await asyncio.to_thread(file.content)  # which also removes a workbook's temporary file
         if not count:
             raise Refusal(409, "NOTHING_TO_PAY", "Each line is confirmed, has failed, or is held for its payee")
+        [(downloads,)] = await self.runs.database.fetch(_COUNT_DOWNLOAD, run.id)
         sent = {
             "format": ending,
             "line_count": count,
             "total_paise": int(total * 100),
-            "earlier_downloads": run.downloads,
+            "earlier_downloads": downloads - 1,
         }
         await self.audit.record(call, "payout-run.download", run.id, after=sent)
-        await self.runs.database.fetch("UPDATE balance_runs SET downloads = downloads + 1 WHERE id = $1", run.id)
         headers = {f"Splitroute-{name.replace('_', '-').title()}": str(value) for name, value in sent.items()}
         headers |= {"Content-Disposition": f'attachment; filename="{run.id}.{ending}"', "Cache-Control": "no-store"}
         return web.Response(body=content, content_type=file.content_type, headers=headers)

@@ -1,9 +1,9 @@
 """A run and its lines as callers see them. What became of a payout is the ledger's word, not the run's."""
 
 from splitroute_api.finance.runs import WHOLE_RUN_WAIT_S, Run, reference_of
-from splitroute_api.http import paging
 from splitroute_api.http.answers import shown_row, timestamp, to_json
 from splitroute_api.http.call import Call
+from splitroute_api.http.key_paging import key_page
 from splitroute_api.operations.parameters import one_of
 from splitroute_common.database import Database
 
@@ -63,7 +63,7 @@ async def summary(database: Database, run: Run) -> dict[str, object]:
 
 
 async def lines(database: Database, run: Run, call: Call) -> bytes:
-    page = paging.key_page(call.request, 0)
+    page = key_page(call.request, 0)
     wanted = page.start, one_of(call, "status", LINE_STATUSES), page.limit + 1
     rows = await database.fetch(_PAGE, run.id, *wanted, timeout_s=WHOLE_RUN_WAIT_S)
     cursor = page.cut(rows, "number")

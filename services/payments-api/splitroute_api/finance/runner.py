@@ -1,7 +1,6 @@
 """Works through runs in the background, a few lines at a time."""
 
 import asyncio
-from contextlib import suppress
 from datetime import timedelta
 
 import msgspec
@@ -12,8 +11,10 @@ from splitroute_api.engine import Engine, accepted
 from splitroute_api.finance.runs import Line, Plan, Run, Runs
 from splitroute_api.queries import DATABASE_FAILURES
 from splitroute_api.refusal import Refusal
+from splitroute_common.clock import ms_of
 from splitroute_common.logs import log
 from splitroute_common.rupees import rupees
+from splitroute_common.waiting import wait_for
 from splitroute_schemas.commands import Command
 from splitroute_schemas.finance import AdjustBalance, DescribeBalance, PayOut
 
@@ -67,9 +68,7 @@ class Runner:
 
     async def keep_running(self) -> None:
         while True:
-            with suppress(TimeoutError):
-                async with asyncio.timeout(LOOK_EVERY_S):
-                    await self._has_work.wait()
+            await wait_for(self._has_work, LOOK_EVERY_S)
             self._has_work.clear()
             try:
                 while run := await self._runs.take():
@@ -120,7 +119,7 @@ class Runner:
 
     def _command(self, run: Run, line: Line) -> Command:
         assert run.requested_at is not None
-        caller, requested_ms = self._engine.caller(), round(run.requested_at.timestamp() * 1000)
+        caller, requested_ms = self._engine.caller(), ms_of(run.requested_at)
         if run.kind == "opening_balances":
             return AdjustBalance(
                 caller=caller,

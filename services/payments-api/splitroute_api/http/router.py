@@ -11,7 +11,7 @@ from aiohttp.typedefs import Handler
 
 from splitroute_api import metrics
 from splitroute_api.access.callers import Callers, claims_staff
-from splitroute_api.access.rules import Access, Principal
+from splitroute_api.access.rules import Access, Principal, lacks_permission
 from splitroute_api.http import cors
 from splitroute_api.http.answers import refused, success
 from splitroute_api.http.call import Call, PublicCall
@@ -148,7 +148,7 @@ def _forbidden(access: Access, principal: Principal) -> Refusal:
     if principal.kind == "platform" and access.scope:
         return Refusal(403, "FORBIDDEN", f"This key lacks the scope {access.scope}")
     if principal.kind == "staff" and access.permission:
-        return Refusal(403, "FORBIDDEN", f"The role {principal.role} lacks the permission {access.permission}")
+        return lacks_permission(principal, access.permission)
     return Refusal(403, "FORBIDDEN", f"This route does not answer to a {principal.kind} token")
 
 

@@ -14,6 +14,11 @@ from splitroute_common.personal import Profile
 
 # Posted when an order is complete, so they date a sale even if no TDS is withheld from it.
 _OF_A_SALE = ("platform_fees", "tax_to_remit", "platform_discounts", "gst_on_delivery", "commission", "tds_payable")
+# An order that never arrived is still the restaurant's sale, if another bears the loss.
+_OF_A_LOST_SALE = """account IN ('undelivered_losses', 'payables') AND (
+    SELECT name = 'order_closed_undelivered' AND details->>'borne_by' <> 'restaurant'
+    FROM events WHERE (events.key, events.sequence) = (postings.key, postings.sequence)
+)"""
 _STATUSES = ("given", "none", "erased")
 
 _BY_RESTAURANT = f"""
@@ -29,7 +34,8 @@ FROM (
         coalesce(sum(tds) FILTER (WHERE NOT is_order), 0)::bigint AS caught_up
     FROM (
         SELECT key, strpos(key, '/') = 0 AS is_order, {credited("tds_payable")} AS tds
-        FROM postings WHERE day BETWEEN $1 AND $2 AND account IN {_OF_A_SALE} GROUP BY key
+        FROM postings WHERE day BETWEEN $1 AND $2 AND (account IN {_OF_A_SALE} OR {_OF_A_LOST_SALE})
+        GROUP BY key
     ) sold LEFT JOIN LATERAL ({snapshot_of("sold.key")}) latest ON true
     WHERE tds <> 0 OR (shown#>>'{{rates,tds_ppm}}')::int > 0
     GROUP BY 1
