@@ -8,6 +8,7 @@ from splitroute_common.clock import now_ms
 from splitroute_common.database import DatabaseUnavailable
 from splitroute_common.kafka import paces
 from splitroute_common.kafka.pacer import Pacer
+from splitroute_common.kafka.reader import BATCH_RECORDS_MAX
 from splitroute_common.logs import log
 from splitroute_ledger import metrics
 from splitroute_ledger.feed import Feed
@@ -27,6 +28,7 @@ class Follower:
         self._postgres = postgres
         self._store = store
         self._pacer = Pacer(paces.BOOKS)
+        self._is_behind = False
         self._positions: dict[Partition, int] = {}
         self._turn_began_at: float | None = None
         self._checked_in_at = time.monotonic()
@@ -56,9 +58,11 @@ class Follower:
                 await asyncio.sleep(_ASK_AGAIN_AFTER_S)
 
     async def _store_next_batch(self) -> None:
-        if wait_s := self._pacer.wait_s():
+        if not self._is_behind and (wait_s := self._pacer.wait_s()):
             await asyncio.sleep(wait_s)
-        if records := await self._feed.batch():
+        records = await self._feed.batch()
+        self._is_behind = len(records) == BATCH_RECORDS_MAX
+        if records:
             self._pacer.passed(len(records))
             await self._store.write(records, self._positions)
             self.has_stored.set()

@@ -13,7 +13,7 @@ from splitroute_common.settings import KafkaSettings
 
 T = TypeVar("T")
 
-BATCH_RECORDS_MAX = 5000
+BATCH_RECORDS_MAX = 500
 
 
 class Reader:
@@ -44,7 +44,7 @@ async def open_reader(settings: KafkaSettings, name: str, config: dict[str, Any]
             "group.id": f"{settings.topic_prefix}.{name}",
             "enable.auto.commit": False,
             "auto.offset.reset": "earliest",
-            "queued.max.messages.kbytes": 16_384,
+            "queued.max.messages.kbytes": 4096,
             "fetch.queue.backoff.ms": 20,
             "fetch.wait.max.ms": 1000,
         }
