@@ -183,6 +183,12 @@ async def test_only_listed_origins_reach_only_the_apps_routes(api, method, path,
     assert answer.headers.get("Access-Control-Allow-Origin") == (origin if shared else None)
 
 
+async def test_a_page_may_send_the_header_that_a_tip_needs(api):
+    answer = await api("OPTIONS", "orders/o1/tips", headers={"Origin": "https://app.example.com"})
+
+    assert "Idempotency-Key" in answer.headers["Access-Control-Allow-Headers"].split(", ")
+
+
 async def test_erasing_a_customer_leaves_the_others(api, database, order_body):
     for customer_id in ("leaving", "staying"):
         contacts = {"customer_id": customer_id, "customer": {"phone": "9000090000"}}

@@ -4,7 +4,7 @@ import msgspec
 
 from splitroute_simulator.agenda import Agenda
 
-# Measured against Razorpay's test mode: 16 deliveries, the last about 22.8 hours after the first.
+# From a public report of Razorpay's test mode: 16 deliveries, the last about 22.8 hours after the first.
 RETRY_GAPS_S = (0.2, 5.8, 13.0, 21.0, 42.0, *(80.0 * 2**doubling for doubling in range(10)))
 _NO_INSTANT_RETRY = ("refund.created", "payment.failed")
 

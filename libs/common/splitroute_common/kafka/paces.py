@@ -26,7 +26,7 @@ QUERIES = Pace(busy_records_per_s=100, after_s=0.04)
 BOOKS = Pace(busy_records_per_s=80, after_s=0.1)
 CALLS = Pace(_BEAT_S / 8)  # the engine has gathered them already
 
-# Nobody's next step waits for these.
+# No caller waits for these.
 CLAIMS = Pace(2 * _BEAT_S, busy_records_per_s=100)
 REFUNDS = Pace(2 * _BEAT_S, busy_records_per_s=20)
 NOTICES = Pace(2 * _BEAT_S, busy_records_per_s=80)
