@@ -42,9 +42,8 @@ async def books(database_url):
 
 def delivered(books):
     views = (books.world.platform.view(key) for key in list(books.world.ledger.events) if "/" not in key)
-    return [
-        v for v in views if v and v["order_status"] == "delivered" and v["razorpay_payment_id"] and not v["disputes"]
-    ]
+    paid = (v for v in views if v and v["order_status"] == "delivered" and v["razorpay_payment_id"])
+    return [v for v in paid if not (v["disputes"] or v["refunds"])]
 
 
 async def test_one_run_at_a_time_and_one_that_was_cut_short_is_begun_again(books):

@@ -252,7 +252,7 @@ async def test_the_bank_file_keeps_text_and_drops_a_line_before_the_ledger_has_h
     )["lines"]
     assert lines[1]["reason"] == "A/c …2345 is closed"
     audited = (await api("GET", "admin/audit?action=payout-run.download", role="finance")).text
-    assert audited.count('"payout-run.download"') == 3
+    assert audited.count('"payout-run.download"') == 5
 
     async def queued():
         return (await api("GET", f"operations/{keys[1]}", role="finance")).data["attention"]

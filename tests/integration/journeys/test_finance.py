@@ -67,7 +67,7 @@ async def test_a_week_of_refunds_cash_payouts_and_a_dispute_survives_a_replay(cl
     finance, (restaurant_account, driver_account) = team.finance, team.accounts
     first, cash, last = (f"{team.id}-{n}" for n in (1, 2, 3))
 
-    # The wallet paid ₹100 of the restaurant's share, which covers its part of a refund of a fifth.
+    # The wallet paid ₹100 of the restaurant's share, which is still owed after a refund of a fifth is reversed.
     order = await team.delivered(first, wallet=10_000)
     await team.balances(10_000, 0)
     refund = f"order refund {first} --amount 110 --borne-by pro_rata --reason Cold"
@@ -77,19 +77,19 @@ async def test_a_week_of_refunds_cash_payouts_and_a_dispute_survives_a_replay(cl
     records = await eventually(client.records, lambda records: refunds_of(records, order))
     assert refunds_of(records, order) == [11_000]
     reversals = {t["recipient"]: t["amount_reversed"] for t in records["transfers"]}
-    assert (reversals[restaurant_account], reversals[driver_account]) == (0, 1000)
-    await team.balances(900, 0)
+    assert (reversals[restaurant_account], reversals[driver_account]) == (9100, 1000)
+    await team.balances(10_000, 0)
 
     # The driver holds ₹550 in cash, of which ₹50 is its own. Its next transfer goes towards the rest.
     await client.call("PUT", f"orders/{cash}", order_body(restaurant=team.id) | {"payment_method": "cash_on_delivery"})
     await client.deliver(cash, team.id)
-    await team.balances(46_400, -50_000)
+    await team.balances(55_500, -50_000)
     order = await team.delivered(last)
-    await team.balances(46_400, -45_000)
+    await team.balances(55_500, -45_000)
     await team.approve(await finance.json(f"adjust {team.driver} --amount 450 --cash-deposit --reason Receipt"))
     tip = PlatformCommand(id="t1", order_id=last, action="tips", body='{"amount_paise": 2000, "wallet": "cash"}')
     await asyncio.to_thread(write_record, cluster.settings, topics.PLATFORM_COMMANDS, last, encode(tip))
-    await team.balances(46_400, 2000)
+    await team.balances(55_500, 2000)
 
     # Two runs for the same money, approved at once.
     both = [await team.requested("direct_transfer", team.driver) for _ in range(2)]
@@ -100,16 +100,16 @@ async def test_a_week_of_refunds_cash_payouts_and_a_dispute_survives_a_replay(cl
     assert sorted(run["lines"][0]["status"] for run in ended) == ["paid", "refused"]
 
     run, approval = await team.requested("bank_file", team.restaurant, team.driver)
-    assert [(line["status"], line["amount_paise"]) for line in run["lines"]] == [("left_out", 0), ("planned", 46_400)]
+    assert [(line["status"], line["amount_paise"]) for line in run["lines"]] == [("left_out", 0), ("planned", 55_500)]
     await team.approve(approval)
     await team.run(run, "awaiting_bank")
     for name in ("bank.csv", "bank.xlsx"):
         await finance.text(f"payouts file {run['id']} --output {tmp_path / name}")
     _, row = csv.reader((tmp_path / "bank.csv").read_text().splitlines())
-    assert row[2:] == ["000123456789", "HDFC0000001", "464.00", team.restaurant]
-    assert list(openpyxl.load_workbook(tmp_path / "bank.xlsx").active.values)[1] == (*row[:4], 464, row[5])
+    assert row[2:] == ["000123456789", "HDFC0000001", "555.00", team.restaurant]
+    assert list(openpyxl.load_workbook(tmp_path / "bank.xlsx").active.values)[1] == (*row[:4], 555, row[5])
     (tmp_path / "said.csv").write_text(
-        f"Report\nCustomer Ref No;Amount;Status;UTR No.\n{row[0]};464,00;SUCCESS;N1234567\n"
+        f"Report\nCustomer Ref No;Amount;Status;UTR No.\n{row[0]};555,00;SUCCESS;N1234567\n"
     )
     for option, outcome in (("--dry-run", "paid"), ("", "paid"), ("", "unchanged")):
         said = await finance.json(f"payouts confirm {run['id']} {tmp_path / 'said.csv'} {option}")
