@@ -32,13 +32,16 @@ _TAKE = text(f"""
 """)
 # A batch can end between an alert and the snapshot that goes with it. The older snapshot says nothing of that alert.
 # A whole batch of inputs has one time, so what follows an alert that is itself an event is told by sequence.
+# Any other alert has the broker's time, and a timer's event just before it can have a clock that runs ahead.
 _STANDINGS = text("""
     SELECT id, item.name, snapshot, history.names, history.later_names
     FROM attention item, LATERAL (SELECT * FROM snapshots WHERE key = item.key OFFSET 0) shown, LATERAL (
         SELECT max(sequence) AS sequence FROM events WHERE key = item.key AND name = item.name
     ) raised, LATERAL (
         SELECT max(sequence) AS sequence, array_agg(name ORDER BY sequence) AS names, coalesce(
-            array_agg(name ORDER BY sequence) FILTER (WHERE coalesce(sequence > raised.sequence, at > item.last_at)),
+            array_agg(name ORDER BY sequence) FILTER (
+                WHERE coalesce(sequence > raised.sequence, at > item.last_at + interval '5 minutes')
+            ),
             '{}'
         ) AS later_names
         FROM events WHERE key = item.key

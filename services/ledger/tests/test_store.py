@@ -356,11 +356,11 @@ async def test_activity_clears_an_alert_that_is_stored_after_it(write, rows, pos
 
 
 async def test_with_its_activity_expired_a_parked_input_is_closed_by_a_later_event(write, rows, postgres):
-    await write(event(1, snapshot="{}"), raised())
+    await write(event(1, at_ms=AT_MS + 2000, snapshot="{}"), raised())  # from a clock that runs ahead
     await review(postgres)
     assert await rows(OPEN) == [("input_parked",)]
 
-    await write(event(2, at_ms=AT_MS + 1, snapshot="{}"))
+    await write(event(2, at_ms=AT_MS + 600_000, snapshot="{}"))
     await review(postgres)
 
     assert await rows(OPEN) == []

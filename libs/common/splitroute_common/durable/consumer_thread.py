@@ -100,16 +100,19 @@ class ConsumerThread(driver.AIOKafkaConsumerThread):
 
     async def _fetch_records(self, consumer: Any, active_partitions: set[TP], *arguments: Any, **options: Any) -> Any:
         changelogs = self.app.tables.changelog_topics
-        recovering = active_partitions and all(tp.topic in changelogs for tp in active_partitions)
+        active = tuple(active_partitions or ())  # Faust's own set, which the main thread may change meanwhile
+        recovering = active and all(tp.topic in changelogs for tp in active)
         options["max_records"] = _CATCH_UP_RECORDS_MAX if recovering else _BATCH_RECORDS_MAX
         fetched = await super()._fetch_records(consumer, active_partitions, *arguments, **options)
         batches, was_behind = {}, list(self._changelogs_behind)
         for tp, records in fetched.items():
-            at_end = records[-1].offset + 1 >= (self.client.highwater(tp) or 0)
+            unread = (self.client.highwater(tp) or 0) - records[-1].offset - 1
+            # A turn makes aiokafka throw away what the others have fetched, so a changelog near its end takes none.
+            at_end = unread <= (0 if tp in self._changelogs_behind else _CATCH_UP_RECORDS_MAX)
             batches[tp] = Fetched(records, self.next_offsets.get(tp), at_end)
             if tp.topic not in changelogs:
                 self.pacer.passed(len(records))
-                self._input_behind = not at_end  # a backlog has gathered already
+                self._input_behind = unread > 0  # a backlog has gathered already
             elif at_end:
                 self._changelogs_behind.pop(tp, None)
             else:

@@ -23,7 +23,6 @@ AS_NEEDED = "LIMIT (SELECT NULL::int)"
 CursorKey = Annotated[str, msgspec.Meta(pattern=r"^[^\x00]*$")]
 CursorTime = Annotated[int, msgspec.Meta(ge=0, le=10**17)]
 
-_KEY_STARTS: dict[type, Any] = {str: tuple[CursorKey], int: tuple[CursorTime]}
 _TIME_STARTS: dict[type, Any] = {
     str: tuple[CursorTime, CursorKey],
     int: tuple[CursorTime, CursorTime],
@@ -59,23 +58,6 @@ def to_cursor_time(moment: datetime) -> int:
 
 def from_cursor_time(microseconds: int) -> datetime:
     return _EPOCH + microseconds * _MICROSECOND
-
-
-class KeyPage(NamedTuple):
-    """Up to `limit` rows from the value `start` of a unique column."""
-
-    limit: int
-    start: Any
-
-    def cut(self, rows: list[asyncpg.Record], column: str) -> str | None:
-        """Of `limit` + 1 rows, removes the last, and gives the cursor of the page that starts with it."""
-        return cursor_for([rows.pop()[column]]) if len(rows) > self.limit else None
-
-
-def key_page(request: web.Request, first: str | int) -> KeyPage:
-    """`first` is for the first page, and has the type that a cursor's must have."""
-    limit, [start] = page_limit(request), page_start(request, _KEY_STARTS[type(first)]) or [first]
-    return KeyPage(limit, start)
 
 
 class TimePage(NamedTuple):

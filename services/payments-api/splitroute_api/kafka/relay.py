@@ -13,7 +13,7 @@ from splitroute_common.kafka import paces
 from splitroute_common.kafka.admin import TopicWatch
 from splitroute_common.kafka.pacer import Pacer
 from splitroute_common.kafka.producer import Producer
-from splitroute_common.kafka.reader import open_reader
+from splitroute_common.kafka.reader import BATCH_RECORDS_MAX, open_reader
 from splitroute_common.logs import log
 from splitroute_common.settings import KafkaSettings
 from splitroute_schemas import topics
@@ -39,11 +39,13 @@ class Relay:
             feed = Feed(reader, self._settings.name_of(topics.PLATFORM_COMMANDS))
             await feed.join()
             while True:
-                await asyncio.sleep(self._pacer.wait_s())
                 fetched = await feed.batch()
                 await self._pass_on(fetched)
                 if fetched.reached:
                     await feed.commit(fetched.reached)
+                # A full batch means a backlog. Ends of partitions take up places in it too.
+                if len(fetched.records) + len(fetched.reached) < BATCH_RECORDS_MAX:
+                    await asyncio.sleep(self._pacer.wait_s())
 
     async def _pass_on(self, fetched: Fetched) -> None:
         """Returns once Kafka has it all."""
