@@ -3,7 +3,7 @@
 import asyncio
 import base64
 import secrets
-from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, nullcontext
 
 from chaos.probes import is_ready, owned_partitions
 from integration.cluster import Cluster
@@ -44,6 +44,8 @@ class Installation:
         self.brokers = brokers
         self.postgres = postgres
         self.unplanned_exits = []
+        # The ledger cannot be ready without PostgreSQL, so its time to recover runs only between outages.
+        self.postgres_turn = asyncio.Lock()
         self._in_hand = set()
 
     @contextmanager
@@ -70,7 +72,8 @@ class Installation:
         async def unready():
             return [child.name for child in replicas if not await is_ready(child)]
 
-        await patiently(unready, lambda names: not names)
+        async with self.postgres_turn if service == "ledger" else nullcontext():
+            await patiently(unready, lambda names: not names)
         if service in STATEFUL:
             await self.shared_among(replicas)
 

@@ -35,6 +35,11 @@ async def kill_broker(run, number, dice):
 
 async def stop_postgres(run, _, dice):
     """It stays down until orders placed since have been picked up, delivered and released, and others refunded."""
+    async with run.installation.postgres_turn:
+        return await _work_without_postgres(run, dice)
+
+
+async def _work_without_postgres(run, dice):
     postgres, stories = run.installation.postgres, run.load.stories
     postgres.process.signal(dice.choice((signal.SIGINT, signal.SIGQUIT)))  # a shutdown, or as good as a crash
     await asyncio.to_thread(postgres.process.wait, 60)
