@@ -21,6 +21,8 @@ READER_CONFIG = {
     "session.timeout.ms": 6000,
     "heartbeat.interval.ms": 1000,
 }
+# Each is held several times over on its way to PostgreSQL.
+BATCH_RECORDS_MAX = 500
 _ASK_TIMEOUT_S = 2
 _POSITION_GONE = (KafkaError._AUTO_OFFSET_RESET, KafkaError._LOG_TRUNCATION)
 
@@ -55,7 +57,7 @@ class Feed:
             await self._reader.call(lambda: self._reader.consumer.assign([]))
 
     async def batch(self) -> list[Fetched]:
-        messages = await self._reader.batch()
+        messages = await self._reader.batch(BATCH_RECORDS_MAX)
         if not self.flowing:
             return []
         records = []

@@ -8,10 +8,9 @@ from splitroute_common.clock import now_ms
 from splitroute_common.database import DatabaseUnavailable
 from splitroute_common.kafka import paces
 from splitroute_common.kafka.pacer import Pacer
-from splitroute_common.kafka.reader import BATCH_RECORDS_MAX
 from splitroute_common.logs import log
 from splitroute_ledger import metrics
-from splitroute_ledger.feed import Feed
+from splitroute_ledger.feed import BATCH_RECORDS_MAX, Feed
 from splitroute_ledger.positions import Partition, PositionMovedBack, advance_positions, load_positions
 from splitroute_ledger.postgres import Postgres
 from splitroute_ledger.store import Store

@@ -13,7 +13,7 @@ from splitroute_common.settings import KafkaSettings
 
 T = TypeVar("T")
 
-BATCH_RECORDS_MAX = 500
+BATCH_RECORDS_MAX = 5000
 
 
 class Reader:
@@ -26,13 +26,13 @@ class Reader:
     async def call(self, work: Callable[[], T]) -> T:
         return await asyncio.get_running_loop().run_in_executor(self._thread, work)
 
-    async def batch(self) -> list[Message]:
+    async def batch(self, records_max: int = BATCH_RECORDS_MAX) -> list[Message]:
         """Whatever has arrived, after waiting up to half a second for the first. Check each message's `error()`."""
-        return await self.call(self._consume)
+        return await self.call(lambda: self._consume(records_max))
 
-    def _consume(self) -> list[Message]:
+    def _consume(self, records_max: int) -> list[Message]:
         first = self.consumer.consume(1, 0.5)
-        return first + self.consumer.consume(BATCH_RECORDS_MAX - 1, 0) if first else first
+        return first + self.consumer.consume(records_max - 1, 0) if first else first
 
 
 @asynccontextmanager
