@@ -1,6 +1,7 @@
 """What customers, vendors and drivers can see and do with a JWT, and the erasure of their data."""
 
 import json
+import re
 import time
 from datetime import UTC, datetime
 
@@ -70,9 +71,8 @@ async def test_a_customer_never_sees_the_split(api, method, path, body):
     answer = await api(method, f"orders/o1{path}", body, token=api.signed("customer", "c1"))
 
     assert answer.data["total_paise"] == 49_500
-    assert [
-        word for word in ("share", "transfer", "acc_", "timeline", "driver_pay", "3500") if word in answer.text
-    ] == []
+    # The driver's share as a whole number, since a time's fraction can hold the same digits.
+    assert re.findall(r"share|transfer|acc_|timeline|driver_pay|\b3500\b", answer.text) == []
 
 
 async def test_a_payee_sees_only_its_own_share(api):
