@@ -11,6 +11,7 @@ import yaml
 
 from deploy.programs import ROOT
 from splitroute_cli import chart
+from splitroute_cli.service_settings import settings_types
 from splitroute_cli.services import SERVICES
 
 CHART = ROOT / "deploy/helm/splitroute"
@@ -28,7 +29,7 @@ def test_every_setting_that_a_service_loads_is_known_to_the_chart(service):
     loaded = {
         name for path in package.rglob("*.py") for name in re.findall(r"\bload\(([A-Z]\w+Settings)\)", path.read_text())
     }
-    known = {base.__name__ for each in chart.settings_types(service) for base in each.__mro__}
+    known = {base.__name__ for each in settings_types(service) for base in each.__mro__}
     assert loaded
     assert loaded <= known
 

@@ -1,17 +1,15 @@
 """What the Helm chart knows of this release: settings, topics and access rules. Run as a module, it saves them."""
 
 import json
-import pkgutil
 from collections.abc import Iterable
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 from pydantic.fields import FieldInfo
 
 from splitroute_cli.install import InstallSettings
+from splitroute_cli.service_settings import settings_types
 from splitroute_cli.services import SERVICES
-from splitroute_common.settings import HostSettings, Settings
 from splitroute_schemas import acls, topics
 
 SAVED_AT = Path("deploy/helm/splitroute/files/release.json")
@@ -28,23 +26,10 @@ _CALL_THE_REGISTRY = ("migrate", "payments-api")
 _REGISTRY_LOGIN = tuple(f"SPLITROUTE_SCHEMA_REGISTRY_{name}" for name in ("USERNAME", "PASSWORD", "CA_FILE"))
 
 
-def settings_types(program: str) -> list[type[Settings]]:
-    """`program` is a service's name, or `migrate`."""
-    if program == "migrate":
-        return [InstallSettings]
-    package = import_module(SERVICES[program])
-    named_in_app = vars(import_module(f"{package.__name__}.app"))
-    own = {module.name for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}.")}
-    found = [each for each in _descendants(Settings) if each.__module__ in own or each.__name__ in named_in_app]
-    return [HostSettings, *found]
-
-
-def _descendants(base: type[Settings]) -> set[type[Settings]]:
-    return {each for child in base.__subclasses__() for each in (child, *_descendants(child))}
-
-
 def _variables(program: str) -> dict[str, FieldInfo]:
-    fields = [named for settings_type in settings_types(program) for named in settings_type.model_fields.items()]
+    """`program` is a service's name, or `migrate`."""
+    types = [InstallSettings] if program == "migrate" else settings_types(program)
+    fields = [named for settings_type in types for named in settings_type.model_fields.items()]
     # Of two fields for one variable, the one that can do without it decides.
     fields.sort(key=lambda named: not named[1].is_required())
     found = {str(field.validation_alias or f"SPLITROUTE_{name.upper()}"): field for name, field in fields}

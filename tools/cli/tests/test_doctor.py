@@ -6,7 +6,7 @@ import pytest
 from aiohttp.test_utils import TestServer
 
 from splitroute_cli.doctor.brokers import replication, topics_of
-from splitroute_cli.doctor.settings import settings_of
+from splitroute_cli.doctor.settings import check_settings, settings_of
 from splitroute_cli.install import InstallSettings
 from splitroute_cli.services import SERVICES
 from splitroute_ledger.migrate import migrate
@@ -93,6 +93,33 @@ async def test_one_service_is_checked_only_for_what_it_uses(doctor):
 @pytest.mark.parametrize("service", SERVICES)
 def test_every_service_has_settings_of_its_own_to_check(service):
     assert len(set(settings_of(service))) > 1
+
+
+@pytest.mark.usefixtures("cli")
+@pytest.mark.parametrize(
+    ("service", "setting", "value", "found"),
+    [
+        ("ledger", "SPLITROUTE_RECONCILE_HOUR_IST", "24", "SPLITROUTE_RECONCILE_HOUR_IST"),
+        ("ledger", "RAZORPAY_KEY_ID", "rzp_test_example", "go together"),
+        ("payments-api", "SPLITROUTE_HEALTH_CHECK_EVERY_S", "often", "SPLITROUTE_HEALTH_CHECK_EVERY_S"),
+    ],
+)
+def test_a_setting_that_only_a_part_of_a_service_reads_is_checked(monkeypatch, service, setting, value, found):
+    assert found not in check_settings(service).found
+    monkeypatch.setenv(setting, value)
+
+    assert found in check_settings(service).found
+
+
+@pytest.mark.usefixtures("cli")
+def test_a_notifier_needs_the_database_only_to_tell_people(monkeypatch, tmp_path):
+    monkeypatch.setenv("SPLITROUTE_KAFKA_BOOTSTRAP_SERVERS", "127.0.0.1:1")
+    monkeypatch.setenv("SPLITROUTE_STATE_DIR", str(tmp_path))
+    assert check_settings("notifier").status == "ok"
+
+    monkeypatch.setenv("SPLITROUTE_SMTP_HOST", "127.0.0.1")
+    monkeypatch.setenv("SPLITROUTE_SMTP_FROM", "orders@example.com")
+    assert "SPLITROUTE_DATABASE_URL is not set" in check_settings("notifier").found
 
 
 @pytest.mark.parametrize(

@@ -1,19 +1,17 @@
 """Whether each service would accept this environment."""
 
-from importlib import import_module
-
 from splitroute_cli.doctor.check import Check
-from splitroute_cli.services import SERVICES
-from splitroute_common.settings import CannotStart, HostSettings, Settings, load
+from splitroute_cli.service_settings import settings_types
+from splitroute_common.settings import CannotStart, Settings, load
 from splitroute_common.signed import SigningSettings
+from splitroute_notifier.settings import ContactSettings, NotifierSettings
 
 _SIGNED_URLS = ("webhook_url", "wallet_callback_url")
 
 
 def settings_of(service: str) -> list[type[Settings]]:
-    """Those that its `app` module names, so that no list here can fall behind a service."""
-    named = vars(import_module(f"{SERVICES[service]}.app")).values()
-    return [HostSettings, *(each for each in named if isinstance(each, type) and Settings in each.__mro__)]
+    """Those that it would load in this environment."""
+    return [each for each in settings_types(service) if each is not ContactSettings or _tells_people()]
 
 
 def check_settings(service: str) -> Check:
@@ -31,3 +29,10 @@ def check_settings(service: str) -> Check:
     if problems:
         return Check(name, "failed", "; ".join(dict.fromkeys(problems)), "Correct these in the service's environment.")
     return Check(name, "ok", "complete and valid")
+
+
+def _tells_people() -> bool:
+    try:
+        return load(NotifierSettings).tells_people
+    except CannotStart:
+        return False  # the notifier would stop there
