@@ -196,6 +196,24 @@ async def test_an_interrupted_trial_is_undone():
     world.assert_undone()
 
 
+async def test_a_transfer_whose_answer_was_lost_to_an_interruption_is_undone(monkeypatch):
+    world = World()
+    world.razorpay.set_switches({"list_lag_s": 100})
+    handle = world.razorpay.handle
+
+    def interrupt_after_the_write(request, now):
+        response = handle(request, now)
+        if request.method == "POST" and request.target.endswith("/transfers"):
+            raise asyncio.CancelledError
+        return response
+
+    monkeypatch.setattr(world.razorpay, "handle", interrupt_after_the_write)
+
+    assert (await world.run()).data["stopped"] == "it was interrupted"
+    world.now += 1
+    world.assert_undone()
+
+
 async def test_an_order_that_nobody_pays_ends_the_trial():
     report = await World().run(pays=False)
 

@@ -69,7 +69,11 @@ class Sandbox:
 
     async def transfer(self, account_id: str, amount_paise: int) -> Transfer:
         body = {"transfers": [held_transfer(account_id, amount_paise)]}
-        made = await self.post(f"/v1/payments/{self.payment_id}/transfers", body, Collection[Transfer])
+        try:
+            made = await self.post(f"/v1/payments/{self.payment_id}/transfers", body, Collection[Transfer])
+        except asyncio.CancelledError:  # Ctrl-C loses the answer as surely as a timeout does
+            self._unsure = True
+            raise
         if not made.items:
             raise Stopped("Razorpay's answer to a transfer held none")
         self._transfer_ids.append(made.items[0].id)
