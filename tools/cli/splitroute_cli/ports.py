@@ -13,9 +13,9 @@ def is_free(port: int) -> bool:
     return True
 
 
-def require_free(port: int) -> None:
+def require_free(port: int, option: str = "--port") -> None:
     try:
         socket.create_server(("127.0.0.1", port)).close()
     except OSError as error:
         reason = "is not allowed to this user" if isinstance(error, PermissionError) else "is in use"
-        raise CannotStart(f"port {port} {reason}: choose another with --port") from error
+        raise CannotStart(f"port {port} {reason}: choose another with {option}") from error

@@ -67,6 +67,16 @@ def test_a_busy_port_is_named_and_nothing_is_left_behind(settings, command, tmp_
     assert list(tmp_path.iterdir()) == []
 
 
+def test_the_simulator_names_a_damaged_state_file_and_a_busy_mail_port(cli, settings, tmp_path):
+    (damaged := tmp_path / "damaged").write_text("{")
+    command = "simulator", "--webhook-url", "http://127.0.0.1/unused", "--port", free_port()
+
+    assert "is not a simulator state file" in cli(*command, "--state-file", damaged, env=settings).stderr
+    with socket.create_server(("127.0.0.1", 0)) as busy:
+        result = cli(*command, "--service-account", damaged, "--smtp-port", busy.getsockname()[1], env=settings)
+    assert "is in use: choose another with --smtp-port" in result.stderr
+
+
 def test_a_data_folder_that_cannot_be_made_is_named(tmp_path):
     (tmp_path / "file").touch()
 

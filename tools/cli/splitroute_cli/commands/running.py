@@ -80,9 +80,15 @@ def simulator(**options: Any) -> None:
     """Run the Razorpay simulator by itself, on loopback."""
     from splitroute_cli.ports import require_free
     from splitroute_simulator.server import run
+    from splitroute_simulator.state_file import UnreadableStateFile
 
     require_free(options["port"])
-    run(host="127.0.0.1", **options)
+    if options["service_account"]:
+        require_free(options["smtp_port"], "--smtp-port")
+    try:
+        run(host="127.0.0.1", **options)
+    except UnreadableStateFile as error:
+        raise click.ClickException(str(error)) from error
 
 
 @command("resume 1042", "resume drivers/7 --drop-first 8123")
