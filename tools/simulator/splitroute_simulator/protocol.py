@@ -8,6 +8,7 @@ import msgspec
 Json = dict[str, Any]
 
 URL_NOT_FOUND = "The requested URL was not found on the server."
+ID_NOT_FOUND = "The id provided does not exist"
 
 
 class Request(msgspec.Struct, frozen=True):

@@ -25,7 +25,7 @@ from splitroute_simulator.entities import (
     Transfer,
 )
 from splitroute_simulator.faults import Fault
-from splitroute_simulator.protocol import Json, Refusal
+from splitroute_simulator.protocol import ID_NOT_FOUND, Json, Refusal
 from splitroute_simulator.signatures import sign_webhook
 from splitroute_simulator.webhooks import Delivery, Outbox
 from splitroute_simulator.working_days import next_settlement_at
@@ -65,7 +65,7 @@ class Table(msgspec.Struct, Generic[EntityT]):
         if entity_id in self.by_id:
             return self.by_id[entity_id]
         if _WELL_FORMED_ID.fullmatch(entity_id):
-            raise Refusal("The id provided does not exist")
+            raise Refusal(ID_NOT_FOUND)
         raise Refusal(f"{entity_id} is not a valid id")
 
 

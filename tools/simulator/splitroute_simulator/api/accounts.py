@@ -11,6 +11,7 @@ from splitroute_simulator.entities import Account
 from splitroute_simulator.protocol import Json, Refusal
 from splitroute_simulator.world import World
 
+FORM_LOCKED = "Merchant activation form has been locked for editing by admin"
 BUSINESS_TYPES = (
     "individual",
     "proprietorship",

@@ -19,7 +19,7 @@ class Body(msgspec.Struct, kw_only=True, forbid_unknown_fields=True, omit_defaul
     """A request body. Razorpay refuses fields that it does not know."""
 
 
-BodyT = TypeVar("BodyT", bound=Body)
+BodyT = TypeVar("BodyT", bound=Body | Json)
 
 
 class Call(msgspec.Struct, kw_only=True):

@@ -4,6 +4,7 @@ import msgspec
 
 from splitroute_simulator import onboarding, shapes
 from splitroute_simulator.api.accounts import (
+    FORM_LOCKED,
     NewAccount,
     NewStakeholder,
     check_stakeholder,
@@ -12,7 +13,7 @@ from splitroute_simulator.api.accounts import (
 )
 from splitroute_simulator.api.call import BodyT, Call
 from splitroute_simulator.entities import Account
-from splitroute_simulator.protocol import Json, Refusal
+from splitroute_simulator.protocol import ID_NOT_FOUND, Json, Refusal
 from splitroute_simulator.world import World
 
 
@@ -28,7 +29,7 @@ def update_account(world: World, call: Call) -> Json:
 def fetch_stakeholder(world: World, call: Call) -> Json:
     stakeholder = find_account(world, call.ids[0]).stakeholder
     if stakeholder is None or stakeholder["id"] != call.ids[1]:
-        raise Refusal("The id provided does not exist")
+        raise Refusal(ID_NOT_FOUND)
     return stakeholder
 
 
@@ -45,16 +46,13 @@ def update_stakeholder(world: World, call: Call) -> Json:
 def _editable(world: World, call: Call) -> Account:
     account = find_account(world, call.ids[0])
     if account.activation_status in ("under_review", "activated", "suspended"):
-        raise Refusal("Merchant activation form has been locked for editing by admin")
+        raise Refusal(FORM_LOCKED)
     return account
 
 
 def _amended(held: Json, call: Call, body_type: type[BodyT], fixed: tuple[str, ...]) -> BodyT:
     """What is held with the call's changes, which must still be a body that could have created it."""
-    try:
-        changes = msgspec.json.decode(call.body or b"{}", type=Json)
-    except (msgspec.DecodeError, UnicodeDecodeError) as error:
-        raise Refusal("The request body is not valid JSON.") from error
+    changes = call.parse(Json)
     for name in fixed:
         if name in changes:
             raise Refusal(f"{name} is/are not required and should not be sent", field=name)

@@ -6,10 +6,10 @@ from typing import Literal
 import msgspec
 
 from splitroute_simulator import onboarding
-from splitroute_simulator.api.accounts import find_account
+from splitroute_simulator.api.accounts import FORM_LOCKED, find_account
 from splitroute_simulator.api.call import Body, Call
 from splitroute_simulator.entities import Account, Product
-from splitroute_simulator.protocol import Json, Refusal
+from splitroute_simulator.protocol import ID_NOT_FOUND, Json, Refusal
 from splitroute_simulator.world import World
 
 
@@ -48,7 +48,7 @@ def update(world: World, call: Call) -> Json:
     _check_settlements(body.settlements)
     status = product.activation_status
     if status in ("under_review", "suspended") or (status == "activated" and not world.switches.active_bank_editable):
-        raise Refusal("Merchant activation form has been locked for editing by admin")
+        raise Refusal(FORM_LOCKED)
 
     sent: dict[str, str] = msgspec.to_builtins(body.settlements)
     settlements = product.settlements | sent
@@ -62,7 +62,7 @@ def update(world: World, call: Call) -> Json:
 def _find(world: World, call: Call) -> tuple[Account, Product]:
     account = find_account(world, call.ids[0])
     if account.product is None or account.product.id != call.ids[1]:
-        raise Refusal("The id provided does not exist")
+        raise Refusal(ID_NOT_FOUND)
     return account, account.product
 
 

@@ -12,7 +12,7 @@ from splitroute_simulator.api.paging import page
 from splitroute_simulator.api.transfers import NOT_CAPTURED, RECIPIENT_SHORT_OF_FUNDS
 from splitroute_simulator.entities import Payment, Refund, Speed, Transfer
 from splitroute_simulator.fees import with_gst
-from splitroute_simulator.protocol import Json, Refusal
+from splitroute_simulator.protocol import ID_NOT_FOUND, Json, Refusal
 from splitroute_simulator.world import DAY_S, World
 
 REFUNDABLE_FOR_S = 183 * DAY_S
@@ -47,7 +47,7 @@ def fetch_of_payment(world: World, call: Call) -> Json:
     payment = world.state.payments.find(call.ids[0])
     refund = world.state.refunds.find(call.ids[1])
     if refund.payment_id != payment.id:
-        raise Refusal("The id provided does not exist")
+        raise Refusal(ID_NOT_FOUND)
     return shapes.refund(refund)
 
 
