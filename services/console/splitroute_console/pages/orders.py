@@ -40,6 +40,7 @@ async def show(visit: Visit) -> web.Response:
         "orders/order.html",
         **page,
         names=names,
+        causes={line["sequence"]: line["sentence"] for line in page["timeline"] if line["sequence"] is not None},
         settlements=settlements,
         approvals=waiting["approvals"],
         answer=answer.answer_for(page["order"], flows),
