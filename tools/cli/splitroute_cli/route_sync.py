@@ -5,7 +5,8 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 
-from splitroute_cli.api import Api, Refused, concurrently, segment
+from splitroute_cli.api import Api, Refused, concurrently
+from splitroute_cli.options import payee_path
 from splitroute_cli.output import counted, progress, table
 from splitroute_cli.reporting import Report
 from splitroute_cli.views import Json, words
@@ -38,14 +39,9 @@ def route_sync(api: Api, kind: str | None, *, dry_run: bool, queue: bool, wait_s
     return Report(data, _lines(data), ok=all(line["outcome"] in _FINE for line in eligible))
 
 
-def _path(line: Json) -> str:
-    kind, _, payee_id = line["payee"].partition("/")
-    return f"/{kind}/{segment(payee_id)}"
-
-
 def _retry(api: Api, line: Json) -> None:
     try:
-        api.post(f"{_path(line)}/retry-onboarding")
+        api.post(f"{payee_path(line['payee'])}/retry-onboarding")
         line |= {"outcome": "queued", "problem": None}
     except Refused as refusal:
         if refusal.status not in (404, 409):  # the rest would be the same for every payee
@@ -66,7 +62,7 @@ def _follow(api: Api, waiting: list[Json], wait_s: float) -> None:
 
 def _is_settled(api: Api, line: Json) -> bool:
     """Notes how it stands. An account that Razorpay has passed stays pending for its cooling period, which is a day."""
-    account = api.get(_path(line))["account"]
+    account = api.get(payee_path(line["payee"]))["account"]
     passed, pending = account["banking_status"] == "active", account["status"] in ("pending", "unlinked")
     under_way = "with_razorpay" if passed or (account["id"] and not account["last_error"]) else "unfinished"
     line |= {"outcome": under_way if pending else account["status"], "problem": account["last_error"]}

@@ -154,3 +154,12 @@ def test_an_order_is_shown_from_a_snapshot_that_predates_tips_and_deductions(cli
     shown = cli("order", "show", "7")
 
     assert (shown.exit_code, "₹455.00" in shown.stdout) == (0, True)
+
+
+@pytest.mark.parametrize("command", ["payees list", "balances list"])
+@pytest.mark.parametrize("typed", ["driver", "Driver", "DRIVERS", "delivery-men"])
+def test_a_kind_of_payee_is_spelt_alike_for_every_command(cli, scripted_api, command, typed):
+    scripted_api.answer = lambda *_: (200, {"data": {"payees": [], "balances": [], "next_cursor": None}})
+
+    assert cli(*command.split(), "--type", typed).exit_code == 0
+    assert scripted_api.requests[0][1].endswith("&kind=driver")

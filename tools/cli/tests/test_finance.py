@@ -1,8 +1,12 @@
 """What the finance commands send."""
 
+import errno
 import json
 
 import pytest
+
+from splitroute_cli.finance.saving import new_private_file
+from splitroute_cli.reporting import Failure
 
 CHECKED = {"line_count": 1, "skipped_count": 0, "owed_paise": 1, "owing_paise": 0, "problems": []}
 
@@ -68,3 +72,18 @@ def test_a_download_overwrites_nothing_and_leaves_nothing_if_it_fails(cli, scrip
     assert (file.read_text(), scripted_api.requests) == ("earlier", [])
     assert cli("payouts", "file", "run_1", "--output", tmp_path / "new.csv").exit_code == 1
     assert not (tmp_path / "new.csv").exists()
+
+
+def test_an_approver_sees_amounts_in_rupees(cli, scripted_api):
+    approval = {"id": "apr_1", "subject": "drivers/7", "summary": "Adjust", "status": "pending", "error": None}
+    approval |= {"requested_by": "finance", "requested_at": "2030-04-02T05:00:00Z", "decided_by": None}
+    scripted_api.answer = lambda *_: (200, {"data": approval | {"details": {"amount_paise": 250_000}}})
+
+    assert cli("approvals", "show", "apr_1").stdout.splitlines()[-1].split() == ["amount", "₹2,500.00"]
+
+
+def test_a_full_disk_is_named_and_leaves_no_part_of_a_file(tmp_path):
+    with pytest.raises(Failure, match="No space left"), new_private_file(tmp_path / "bank.csv"):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    assert list(tmp_path.iterdir()) == []

@@ -57,7 +57,6 @@ def _ask(method: str, approval_id: str, verb: str) -> Report:
 
 
 def _lines(approval: dict[str, Any]) -> Iterator[str]:
-    from splitroute_cli.views import words
     from splitroute_common.shown_times import when
 
     yield f"{approval['id']}, about {approval['subject']}: {approval['summary']}"
@@ -69,8 +68,17 @@ def _lines(approval: dict[str, Any]) -> Iterator[str]:
         "you may not approve": approval.get("why_not"),
     }
     details = approval["details"] if isinstance(approval["details"], dict) else {}
-    rows = [*facts.items(), *((words(name), value) for name, value in details.items())]
+    rows = [*facts.items(), *(_detail(name, value) for name, value in details.items())]
     yield from table((), (row for row in rows if row[1] is not None))
+
+
+def _detail(name: str, value: object) -> tuple[str, object]:
+    from splitroute_cli.views import words
+    from splitroute_common.rupees import rupees
+
+    if name.endswith("_paise") and isinstance(value, int):
+        return words(name.removesuffix("_paise")), rupees(value)
+    return words(name), value
 
 
 COMMANDS = (click.Group("approvals", [list_, show, approve, decline], help="Decide what waits for a second person."),)

@@ -4,14 +4,14 @@ from typing import Any
 
 import click
 
-from splitroute_cli.finance.options import (
+from splitroute_cli.options import (
     KIND,
     Rupees,
     dry_run_option,
+    one_of,
     payee_argument,
     payee_path,
     reason_option,
-    words,
 )
 from splitroute_cli.output import counted, table
 from splitroute_cli.reporting import Report, command, limit_option, listing
@@ -21,7 +21,7 @@ from splitroute_common.rupees import rupees
 
 @command("balances list --only owing --type driver", name="list")
 @click.option("--type", "kind", type=KIND)
-@click.option("--only", type=words("owed", "owing", "settled"), help="Those whom we owe, who owe us, or neither.")
+@click.option("--only", type=one_of("owed", "owing", "settled"), help="Those whom we owe, who owe us, or neither.")
 @limit_option
 def list_(kind: str | None, only: str | None, limit: int) -> Report:
     """List balances. A positive one is in the payee's favour."""
@@ -121,7 +121,7 @@ def import_(kind: str | None, reason: str, dry_run: bool, **file: Any) -> Report
 
 @command("opening-balances show open_0123456789abcdef", name="show")
 @click.argument("run_id", metavar="ID")
-@click.option("--status", type=words("planned", "booked", "refused"))
+@click.option("--status", type=one_of("planned", "booked", "refused"))
 @limit_option
 def show_import(run_id: str, status: str | None, limit: int) -> Report:
     """Show an import's lines, before or after its approval."""

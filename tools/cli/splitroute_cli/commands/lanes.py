@@ -4,10 +4,10 @@ from typing import Any
 
 import click
 
+from splitroute_cli.options import reason_option
 from splitroute_cli.reporting import Report, command
 
 _LANE = click.argument("lane", type=click.Choice(["releases", "refunds"], case_sensitive=False))
-_REASON = click.option("--reason", required=True, help="For the audit trail.")
 
 
 @command("lanes show")
@@ -23,7 +23,7 @@ def show() -> Report:
 
 @command("lanes pause refunds --reason 'The balance is being topped up'")
 @_LANE
-@_REASON
+@reason_option
 def pause(lane: str, reason: str) -> Report:
     """Hold back all releases, or all refunds. Nothing is lost."""
     return _set(lane, reason, paused=True)
@@ -31,7 +31,7 @@ def pause(lane: str, reason: str) -> Report:
 
 @command("lanes resume refunds --reason 'The balance is topped up'")
 @_LANE
-@_REASON
+@reason_option
 def resume(lane: str, reason: str) -> Report:
     """End a pause, and do the work that waited."""
     return _set(lane, reason, paused=False)

@@ -3,7 +3,7 @@
 import click
 
 from splitroute_cli.commands.refunds import cancel, compensate, refund
-from splitroute_cli.finance.options import order_path
+from splitroute_cli.options import order_path
 from splitroute_cli.reporting import Report, command
 
 

@@ -4,26 +4,17 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from splitroute_cli.options import KIND
 from splitroute_cli.reporting import Report, command, limit_option, listing
 from splitroute_cli.table_options import table_options
 
 if TYPE_CHECKING:
     from splitroute_schemas.events import PayeeKind
 
-_KINDS = {"restaurants": "restaurant", "drivers": "driver", "delivery-men": "driver"}
-
-
-class _Kind(click.Choice[str]):
-    def __init__(self) -> None:
-        super().__init__(list(_KINDS), case_sensitive=False)
-
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> str:
-        return value if value in _KINDS.values() else _KINDS[super().convert(value, param, ctx)]
-
 
 @command("payees import kitchens.xlsx --type restaurants --dry-run", name="import")
 @table_options
-@click.option("--type", "kind", type=_Kind(), required=True, help="Who is in the file.")
+@click.option("--type", "kind", type=KIND, required=True, help="Who is in the file.")
 @click.option("--dry-run", is_flag=True, help="Only check the file. This needs no API.")
 @click.option("--concurrency", "at_once", type=click.IntRange(1, 64), default=32, help="Rows at once.  [default: 32]")
 def import_(kind: "PayeeKind", **options: Any) -> Report:
@@ -39,7 +30,7 @@ def import_(kind: "PayeeKind", **options: Any) -> Report:
 
 
 @command("payees list --type drivers --status action_required", name="list")
-@click.option("--type", "kind", type=_Kind())
+@click.option("--type", "kind", type=KIND)
 @click.option("--status", help="unlinked, pending, active, action_required or rejected.")
 @limit_option
 def list_(kind: str | None, status: str | None, limit: int) -> Report:
@@ -53,7 +44,7 @@ def list_(kind: str | None, status: str | None, limit: int) -> Report:
 
 
 @command("route-sync --dry-run", "route-sync --type=delivery-men --queue")
-@click.option("--type", "kind", type=_Kind(), help="Only these.")
+@click.option("--type", "kind", type=KIND, help="Only these.")
 @click.option("--dry-run", is_flag=True, help="Report each payee's readiness, and change nothing.")
 @click.option("--queue", is_flag=True, help="Start the work, and do not wait for it.")
 @click.option("--wait", "wait_s", type=click.IntRange(0, 86_400), default=120, show_default=True, help="In seconds.")

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from splitroute_cli.finance.options import KIND, PayeeKey, Rupees, dry_run_option, words
+from splitroute_cli.options import KIND, PayeeKey, Rupees, dry_run_option, one_of
 from splitroute_cli.output import counted, progress, table
 from splitroute_cli.reporting import Report, command, limit_option, listing
 from splitroute_cli.table_options import table_options
@@ -19,7 +19,7 @@ _FILE_WAIT_S = 600
 
 
 @command("payouts preview --method bank_file --minimum 500")
-@click.option("--method", type=words("direct_transfer", "bank_file"), required=True)
+@click.option("--method", type=one_of("direct_transfer", "bank_file"), required=True)
 @click.option("--minimum", "minimum_paise", type=Rupees(), default="1", help="Leave out smaller balances.")
 @click.option("--type", "kind", type=KIND)
 @click.option("--payee", "payees", type=PayeeKey(), multiple=True, help="Only this one. May be repeated.")
@@ -67,7 +67,7 @@ def list_(limit: int) -> Report:
 
 @command("payouts show run_0123456789 --status failed")
 @_RUN
-@click.option("--status", type=words("left_out", "planned", "refused", "sending", "paid", "failed", "returned"))
+@click.option("--status", type=one_of("left_out", "planned", "refused", "sending", "paid", "failed", "returned"))
 @limit_option
 def show(run_id: str, status: str | None, limit: int) -> Report:
     """Show a run, and what has become of each line."""

@@ -7,15 +7,15 @@ from typing import Any
 
 import click
 
-from splitroute_cli.finance.options import (
+from splitroute_cli.options import (
     BEARER,
     KIND,
     Rupees,
     dry_run_option,
+    one_of,
     order_argument,
     order_path,
     reason_option,
-    words,
 )
 from splitroute_cli.output import table
 from splitroute_cli.reporting import Report, command, limit_option, listing
@@ -43,7 +43,7 @@ def refund(order_id: str, key: str | None, dry_run: bool, **body: Any) -> Report
 @click.option("--to", type=KIND, required=True)
 @click.option("--driver", "driver_id", help="One who was replaced.  [default: the assigned driver]")
 @_AMOUNT
-@click.option("--borne-by", type=words("platform", "restaurant"), default="platform", show_default=True)
+@click.option("--borne-by", type=one_of("platform", "restaurant"), default="platform", show_default=True)
 @reason_option
 @_KEY
 @dry_run_option
@@ -90,7 +90,7 @@ def _give(order_id: str, action: str, list_name: str, body: dict[str, Any], key:
 
 
 @command("disputes list --status open", name="list")
-@click.option("--status", type=words("open", "under_review", "won", "lost", "closed"))
+@click.option("--status", type=one_of("open", "under_review", "won", "lost", "closed"))
 @limit_option
 def list_(status: str | None, limit: int) -> Report:
     """List disputes, the nearest deadline first."""

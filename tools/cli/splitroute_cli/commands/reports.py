@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from splitroute_cli.finance.options import PayeeKey, payee_path
+from splitroute_cli.options import PayeeKey, payee_path
 from splitroute_cli.output import table
 from splitroute_cli.reporting import Report, command
 

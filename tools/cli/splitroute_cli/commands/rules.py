@@ -5,13 +5,13 @@ from typing import Any
 
 import click
 
-from splitroute_cli.finance.options import Rupees, dry_run_option, words
+from splitroute_cli.options import Rupees, dry_run_option, one_of
 from splitroute_cli.reporting import Report, command
 
 _KIND = click.argument(
     "kind",
     metavar="KIND",
-    type=words("commission", "discount_funding", "gst_on_food", "gst_on_delivery", "gst_on_fees", "tds"),
+    type=one_of("commission", "discount_funding", "gst_on_food", "gst_on_delivery", "gst_on_fees", "tds"),
 )
 _RESTAURANT = click.option("--restaurant", metavar="ID", help="For this restaurant alone.")
 _CODE = click.option("--discount-code", "code", help="For this code alone. Only for discount_funding.")
@@ -51,7 +51,7 @@ def list_() -> Report:
 @_RESTAURANT
 @_CODE
 @click.option("--from", "start", default="now", metavar="WHEN", help=_WHEN)
-@click.option("--remitted-by", type=words("platform", "restaurant"), help="For gst_on_food.")
+@click.option("--remitted-by", type=one_of("platform", "restaurant"), help="For gst_on_food.")
 @click.option("--no-pan-percent", help="For tds.")
 @click.option("--threshold", "threshold_paise", type=Rupees(), help="For tds: a person's exempt sales in a year.")
 @dry_run_option
@@ -110,7 +110,7 @@ def _amount_options(function: Callable[..., Report]) -> Callable[..., Report]:
 @click.option("--restaurant", metavar="ID")
 @click.option("--zone")
 @click.option("--cash", is_flag=True, help="Paid in cash on delivery.")
-@click.option("--fulfilment", type=words("delivery", "takeaway", "own_riders"))
+@click.option("--fulfilment", type=one_of("delivery", "takeaway", "own_riders"))
 @click.option("--at", metavar="WHEN", help=_WHEN)
 def quote(code: str | None, restaurant: str | None, cash: bool, **given: Any) -> Report:
     """Show how an order would be split, and keep nothing."""

@@ -2,7 +2,7 @@
 
 import click
 
-from splitroute_cli.finance.options import PayeeKey
+from splitroute_cli.options import PayeeKey
 from splitroute_cli.reporting import Report, command, limit_option, listing
 
 

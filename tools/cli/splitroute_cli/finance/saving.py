@@ -19,6 +19,9 @@ def new_private_file(path: Path) -> Iterator[BinaryIO]:
     try:
         with file:
             yield file
+    except OSError as error:
+        path.unlink()
+        raise Failure("CANNOT_SAVE", f"cannot write {path}: {error.strerror}") from None
     except BaseException:
         path.unlink()
         raise

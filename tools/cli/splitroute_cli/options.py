@@ -1,10 +1,12 @@
-"""Amounts and payees as arguments."""
+"""The arguments and options that several commands take: amounts, payees, orders and reasons."""
 
 from typing import Any
 
 import click
 
 from splitroute_common.typed_rupees import paise_of
+
+_KINDS_BY_PLURAL = {"restaurants": "restaurant", "drivers": "driver", "delivery-men": "driver"}
 
 
 class Rupees(click.ParamType):
@@ -29,6 +31,14 @@ class PayeeKey(click.ParamType):
         return f"{kind}s/{payee_id}"
 
 
+class _PayeeKind(click.Choice[str]):
+    """In the singular or the plural, and passed on in the singular."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> str:
+        typed = value.strip().lower()
+        return super().convert(_KINDS_BY_PLURAL.get(typed, typed), param, ctx)
+
+
 def payee_path(key: str) -> str:
     from splitroute_cli.api import segment
 
@@ -42,12 +52,12 @@ def order_path(order_id: str) -> str:
     return f"/orders/{segment(order_id.strip().removeprefix('#'))}"
 
 
-def words(*choices: str) -> click.Choice[str]:
+def one_of(*choices: str) -> click.Choice[str]:
     return click.Choice(choices, case_sensitive=False)
 
 
-BEARER = words("platform", "restaurant", "driver", "pro_rata")
-KIND = words("restaurant", "driver")
+BEARER = one_of("platform", "restaurant", "driver", "pro_rata")
+KIND = _PayeeKind(("restaurant", "driver"))
 
 dry_run_option = click.option("--dry-run", is_flag=True, help="Only say what would happen.")
 reason_option = click.option("--reason", required=True, help="Why. It is kept in the audit trail.")
