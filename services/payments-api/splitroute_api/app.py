@@ -80,7 +80,7 @@ async def service(host: Host) -> AsyncIterator[None]:
         ReportRoutes(Snapshots(load(ReportSettings)), payees, Keyring(settings), audit).add_to(router)
         PeriodRoutes(database, audit).add_to(router)
         WebhookRoutes(database).add_to(router)
-        add_operations(host, router, database, engine, live, watch)
+        add_operations(host, router, database, orders, watch, settings)
 
         host.spawn(payee_names.keep_up(database, directory))
 

@@ -25,6 +25,10 @@ class Payees:
         # Until it has caught up, the directory can hold a version that was replaced long ago.
         if self._directory.caught_up.is_set() and (account := self._directory.get(key)):
             return account
+        return await self.latest(key, deadline)
+
+    async def latest(self, key: str, deadline: float | None = None) -> PayeeAccount:
+        """From the engine, for a change that must not rest on the directory's copy, which lags."""
         return self.learn(await self._engine.ask(key, Describe(caller=self._engine.caller()), deadline))
 
     def known(self, key: str) -> PayeeAccount | None:

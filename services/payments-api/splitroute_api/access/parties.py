@@ -10,7 +10,7 @@ from splitroute_api.http.answers import to_json
 from splitroute_api.lookup import Payees
 from splitroute_api.refusal import Refusal
 from splitroute_schemas.commands import Describe, customer_key
-from splitroute_schemas.events import payee_key
+from splitroute_schemas.events import PayeeAccount, payee_key
 
 # Fields are listed in, never out, so that one added to the order stays hidden until someone decides otherwise.
 FOR_ALL = (
@@ -31,6 +31,14 @@ read_order = msgspec.json.Decoder(Order).decode
 def no_such_order(order_id: str) -> Refusal:
     """Word for word what the engine says of an order that does not exist."""
     return Refusal(404, "ORDER_NOT_FOUND", f"there is no order {order_id}", "order_id")
+
+
+async def payee_for(caller: Principal, payees: Payees, key: str) -> PayeeAccount:
+    """To a vendor or driver, another's is as one that does not exist."""
+    payee = await payees.find(key)
+    if caller.is_person and caller.id != (payee.vendor_id if caller.kind == "vendor" else payee.id):
+        raise Refusal(404, "PAYEE_NOT_FOUND", f"there is no {key}")
+    return payee
 
 
 def view_for(person: Principal, order: Order) -> Order:

@@ -1,21 +1,16 @@
 """A table of handling fees, as it is put and as it is shown."""
 
-import re
 from decimal import Decimal
 
 import msgspec
 
 from splitroute_api.bodies.decoding import Body
 from splitroute_api.bodies.fields import AMOUNT_PAISE_MAX, TotalPaise
+from splitroute_api.bodies.percents import NULL, percent, rate_ppm
 from splitroute_api.refusal import invalid
 from splitroute_schemas.policy import Slab
 
 SLABS_MAX = 100
-
-PPM_PER_PERCENT = 10_000
-_PERCENT_STEP = Decimal(1) / PPM_PER_PERCENT
-_DECIMAL = re.compile(r"[0-9]+(\.[0-9]+)?([eE][+-]?[0-9]{1,2})?")
-NULL = msgspec.Raw(b"null")
 
 
 class SlabBody(Body, kw_only=True):
@@ -48,7 +43,7 @@ def shown(slabs: list[Slab]) -> list[dict[str, int | Decimal | None]]:
             "from_paise": slab.from_paise,
             "to_paise": end,
             "flat_paise": None if slab.rate_ppm else slab.flat_paise,
-            "percent": Decimal(slab.rate_ppm) / PPM_PER_PERCENT if slab.rate_ppm else None,
+            "percent": percent(slab.rate_ppm) if slab.rate_ppm else None,
         }
         for slab, end in zip(slabs, ends, strict=False)
     ]
@@ -80,11 +75,3 @@ def _charge(name: str, slab: SlabBody) -> Slab:
     if slab.flat_paise > AMOUNT_PAISE_MAX:
         raise invalid(f"{name}.flat_paise", f"must be at most {AMOUNT_PAISE_MAX}")
     return Slab(from_paise=slab.from_paise, flat_paise=slab.flat_paise)
-
-
-def rate_ppm(written: msgspec.Raw, field: str, percent_max: int = 100) -> int:
-    digits = bytes(written).decode(errors="replace").strip('" %')
-    percent = Decimal(digits) if _DECIMAL.fullmatch(digits) else None
-    if percent is None or percent > percent_max or percent != percent.quantize(_PERCENT_STEP):
-        raise invalid(field, f"must be a number from 0 to {percent_max}, with at most 4 decimal places")
-    return int(percent * PPM_PER_PERCENT)

@@ -19,9 +19,9 @@ from splitroute_api.http.answers import to_json
 from splitroute_api.http.call import Call
 from splitroute_api.http.key_paging import key_page
 from splitroute_api.http.paging import AS_NEEDED
+from splitroute_api.http.parameters import one_of
 from splitroute_api.http.router import Router
 from splitroute_api.lookup import Payees
-from splitroute_api.operations.parameters import one_of
 from splitroute_api.queries import PAYEE_BALANCE
 from splitroute_api.refusal import invalid
 from splitroute_common.clock import ms_of

@@ -18,8 +18,8 @@ from splitroute_api.finance.payouts import named_run
 from splitroute_api.finance.runner import LINES_AT_ONCE, balance_of
 from splitroute_api.finance.runs import Run, Runs, reference_of
 from splitroute_api.http.call import Call
+from splitroute_api.http.parameters import one_of
 from splitroute_api.http.router import Router
-from splitroute_api.operations.parameters import one_of
 from splitroute_api.refusal import Refusal
 from splitroute_api.reports import xlsx_file
 from splitroute_common.personal import PersonalData, Profile

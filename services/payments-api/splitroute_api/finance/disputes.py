@@ -17,9 +17,9 @@ from splitroute_api.finance import evidence
 from splitroute_api.http import paging
 from splitroute_api.http.answers import shown_row, to_json
 from splitroute_api.http.call import Call
+from splitroute_api.http.parameters import one_of
 from splitroute_api.http.router import Router
 from splitroute_api.lookup import Payees
-from splitroute_api.operations.parameters import one_of
 from splitroute_api.refusal import Refusal
 from splitroute_common.database import Database
 from splitroute_schemas.events import payee_key

@@ -1,6 +1,5 @@
 """A book of dated rules, as it is put and as it is shown."""
 
-from decimal import Decimal
 from itertools import pairwise
 from typing import Literal
 
@@ -10,7 +9,7 @@ from msgspec.structs import replace
 from splitroute_api.bodies import fields
 from splitroute_api.bodies.decoding import Body
 from splitroute_api.bodies.fields import Text64, TotalPaise
-from splitroute_api.bodies.slabs import NULL, PPM_PER_PERCENT, rate_ppm
+from splitroute_api.bodies.percents import NULL, percent, rate_ppm
 from splitroute_api.refusal import Refusal, invalid
 from splitroute_common import typed_times
 from splitroute_common.rupees import ist
@@ -69,10 +68,6 @@ def changed(before: RuleBook, body: BookBody, now_ms: int) -> RuleBook:
 
 def shown(book: RuleBook) -> dict[str, object]:
     return {"kind": book.kind, "scope": book.scope or None, "rules": [_shown(book.kind, rule) for rule in book.rules]}
-
-
-def percent(ppm: int) -> Decimal:
-    return Decimal(ppm) / PPM_PER_PERCENT
 
 
 def moment_ms(typed: str | None, field: str, now_ms: int, *, is_end: bool = False) -> int:

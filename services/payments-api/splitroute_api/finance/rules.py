@@ -11,6 +11,7 @@ from splitroute_api.access.rules import key_or_staff
 from splitroute_api.bodies import fields
 from splitroute_api.bodies.fields import Id, Text64
 from splitroute_api.bodies.order import OrderBody, PricedBody, discount_code, terms_of
+from splitroute_api.bodies.percents import percent
 from splitroute_api.engine import Engine
 from splitroute_api.finance import rule_books
 from splitroute_api.http.answers import to_json
@@ -87,7 +88,7 @@ class RuleRoutes:
         # No order's id begins with a tilde.
         order = (await dry_run.foresee(self.engine, f"~{secrets.token_hex(4)}", command)).order or {}
         rates = {
-            name.replace("_ppm", "_percent"): rule_books.percent(value) if name.endswith("_ppm") else value
+            name.replace("_ppm", "_percent"): percent(value) if name.endswith("_ppm") else value
             for name, value in (order["rates"] or {}).items()
         }
         shares = [{name: share[name] for name in QUOTED_OF_SHARE} for share in order["shares"]]

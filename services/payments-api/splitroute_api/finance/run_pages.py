@@ -4,7 +4,7 @@ from splitroute_api.finance.runs import WHOLE_RUN_WAIT_S, Run, reference_of
 from splitroute_api.http.answers import shown_row, timestamp, to_json
 from splitroute_api.http.call import Call
 from splitroute_api.http.key_paging import key_page
-from splitroute_api.operations.parameters import one_of
+from splitroute_api.http.parameters import one_of
 from splitroute_common.database import Database
 
 LINE_STATUSES = ("unchecked", "left_out", "planned", "refused", "sending", "paid", "failed", "returned", "booked")

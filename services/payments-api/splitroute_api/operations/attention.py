@@ -7,8 +7,8 @@ from typing import Annotated, Any
 import asyncpg
 import msgspec
 
+from splitroute_api.http.answers import shown_row
 from splitroute_api.operations.kinds import kind_of
-from splitroute_api.operations.parameters import shown
 from splitroute_api.operations.sentences import title
 from splitroute_api.refusal import Refusal
 from splitroute_common.database import Database
@@ -27,12 +27,12 @@ async def open_for(database: Database, key: str) -> list[dict[str, Any]]:
 
 async def counts(database: Database) -> list[dict[str, Any]]:
     """Of open items by kind, the commonest first."""
-    rows = sorted(map(shown, await database.fetch(_COUNTS)), key=lambda row: (-row["count"], row["name"]))
-    return [_named(row.pop("name")) | row for row in rows]
+    rows = sorted(map(dict, await database.fetch(_COUNTS)), key=lambda row: (-row["count"], row["name"]))
+    return [_named(row.pop("name")) | shown_row(row) for row in rows]
 
 
 def item_of(row: asyncpg.Record) -> dict[str, Any]:
-    name, key, kind, stored = row["name"], row["key"], kind_of(row["name"]), shown(row)
+    name, key, kind, stored = row["name"], row["key"], kind_of(row["name"]), shown_row(dict(row))
     copied = ("id", "message", "occurrences", "opened_at", "last_at", "assignee", "closed_at", "closed_by", "note")
     return _named(name) | {
         **{field: stored[field] for field in copied},

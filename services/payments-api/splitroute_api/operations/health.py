@@ -11,12 +11,12 @@ from splitroute_api.access.rules import staff
 from splitroute_api.bodies.decoding import NO_FIELDS
 from splitroute_api.http.answers import timestamp, to_json
 from splitroute_api.http.call import Call
+from splitroute_api.http.parameters import number
 from splitroute_api.http.router import Router
 from splitroute_api.live import LiveEditor
 from splitroute_api.operations.kinds import KINDS, kind_of
 from splitroute_api.operations.lanes import Lanes
 from splitroute_api.operations.outbox import Outbox
-from splitroute_api.operations.parameters import number
 from splitroute_api.queries import DATABASE_FAILURES
 from splitroute_api.refusal import Refusal
 from splitroute_common.alerts import to_ledger

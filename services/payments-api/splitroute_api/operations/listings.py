@@ -5,7 +5,7 @@ from typing import Any
 
 import asyncpg
 
-from splitroute_api.operations.parameters import shown
+from splitroute_api.http.answers import shown_row
 from splitroute_common.database import Database
 
 ORDER_COLUMNS = """
@@ -31,7 +31,7 @@ _STANDINGS = {
 
 
 async def orders_by_key(database: Database, keys: Sequence[str]) -> list[dict[str, Any]]:
-    return [shown(row) for row in await database.fetch(_ORDERS, keys)]
+    return [shown_row(dict(row)) for row in await database.fetch(_ORDERS, keys)]
 
 
 async def payees_by_key(database: Database, keys: Sequence[str]) -> list[dict[str, Any]]:
@@ -42,7 +42,9 @@ def payee_line(row: asyncpg.Record) -> dict[str, Any]:
     label, colour, readiness = _STANDINGS.get(row["status"], (row["status"], "grey", "ready"))
     if readiness != "active" and not row["approved"]:
         readiness = "not_approved"
-    return {name: None if value == "" else value for name, value in shown(row).items() if name != "name_version"} | {
+    return {
+        name: None if value == "" else value for name, value in shown_row(dict(row)).items() if name != "name_version"
+    } | {
         "badge": {"label": label, "colour": colour},
         "readiness": readiness,
         "can_retry": readiness in ("ready", "needs_correction"),

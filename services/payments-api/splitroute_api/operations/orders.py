@@ -13,12 +13,12 @@ from splitroute_api.bodies import fields
 from splitroute_api.bodies.decoding import NO_FIELDS, Body
 from splitroute_api.engine import Engine, accepted
 from splitroute_api.http import paging
-from splitroute_api.http.answers import to_json
+from splitroute_api.http.answers import shown_row, to_json
 from splitroute_api.http.call import Call
+from splitroute_api.http.parameters import words
 from splitroute_api.http.router import Router
 from splitroute_api.live import LiveEditor
 from splitroute_api.operations import attention, listings, money_offers, offers, timeline
-from splitroute_api.operations.parameters import shown, words
 from splitroute_api.operations.refund_retry import waiting_manual_refund
 from splitroute_api.operations.remedies import Remedies
 from splitroute_api.refusal import Refusal, invalid
@@ -66,7 +66,7 @@ class OrderPages:
         page = paging.time_page(call.request)
         rows = await self.database.fetch(_NEWEST.format(condition), owner, page.at, page.tie, page.limit + 1)
         cursor = page.cut(rows, "placed_at", "id")
-        return to_json({"orders": [shown(row) for row in rows], "next_cursor": cursor})
+        return to_json({"orders": [shown_row(dict(row)) for row in rows], "next_cursor": cursor})
 
     async def page(self, call: Call) -> bytes:
         key = call.order_id()

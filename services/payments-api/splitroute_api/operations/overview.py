@@ -6,11 +6,11 @@ from datetime import date, datetime, timedelta
 from typing import Any
 
 from splitroute_api.access.rules import staff
-from splitroute_api.http.answers import to_json
+from splitroute_api.http.answers import shown_row, to_json
 from splitroute_api.http.call import Call
+from splitroute_api.http.parameters import number
 from splitroute_api.http.router import Router
 from splitroute_api.operations import attention
-from splitroute_api.operations.parameters import number, shown
 from splitroute_common.database import Database
 from splitroute_common.rupees import IST
 from splitroute_schemas.flows import FLOWS
@@ -58,4 +58,4 @@ class Overview:
             figure, more = (COUNTED[name], count) if name in COUNTED else (SUMMED[name], amount_paise)
             days[day][figure] += more
         queue = {"open": sum(kind["count"] for kind in counts), "counts": counts}
-        return to_json({"days": list(days.values()), **shown(now), "attention": queue})
+        return to_json({"days": list(days.values()), **shown_row(dict(now)), "attention": queue})

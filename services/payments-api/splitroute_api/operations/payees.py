@@ -9,9 +9,9 @@ from splitroute_api.access.rules import staff
 from splitroute_api.http.answers import to_json
 from splitroute_api.http.call import Call
 from splitroute_api.http.key_paging import key_page
+from splitroute_api.http.parameters import one_of, words
 from splitroute_api.http.router import Router
 from splitroute_api.operations import attention, listings, timeline
-from splitroute_api.operations.parameters import one_of, words
 from splitroute_api.operations.search import term_of
 from splitroute_api.refusal import Refusal
 from splitroute_common.database import Database

@@ -15,10 +15,10 @@ from splitroute_api.bodies.decoding import NO_FIELDS, Body
 from splitroute_api.http import paging
 from splitroute_api.http.answers import to_json
 from splitroute_api.http.call import Call
+from splitroute_api.http.parameters import is_set, one_of, row_id, words
 from splitroute_api.http.router import Router
 from splitroute_api.operations import attention
 from splitroute_api.operations.kinds import KINDS, OTHER, Team, kind_of
-from splitroute_api.operations.parameters import is_set, one_of, row_id, words
 from splitroute_api.operations.remedies import Remedies
 from splitroute_api.refusal import Refusal, invalid
 from splitroute_common.database import Database

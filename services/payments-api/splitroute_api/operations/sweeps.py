@@ -14,8 +14,8 @@ from splitroute_api.bodies.decoding import NO_FIELDS
 from splitroute_api.http.answers import to_json
 from splitroute_api.http.call import Call
 from splitroute_api.http.key_paging import key_cursor, start_key
+from splitroute_api.http.parameters import is_set, number
 from splitroute_api.http.router import Router
-from splitroute_api.operations.parameters import is_set, number
 from splitroute_api.operations.remedies import Remedies
 from splitroute_api.queries import DATABASE_FAILURES
 from splitroute_api.refusal import Refusal

@@ -8,9 +8,8 @@ from typing import Any, get_args, get_type_hints
 
 import msgspec
 
-from splitroute_api.http.answers import timestamp
+from splitroute_api.http.answers import shown_row, timestamp
 from splitroute_api.operations import activity_sentences, sentences
-from splitroute_api.operations.parameters import shown
 from splitroute_common.clock import in_utc
 from splitroute_common.database import Database
 from splitroute_schemas.narrowing import narrowed
@@ -59,7 +58,7 @@ async def read(database: Database, key: str) -> dict[str, Any]:
 
 async def postings_of(database: Database, order_id: str) -> list[dict[str, Any]]:
     """Not for a payee, whose postings grow without end and are read a page at a time."""
-    return [shown(row) for row in await database.fetch(_POSTINGS, order_id)]
+    return [shown_row(dict(row)) for row in await database.fetch(_POSTINGS, order_id)]
 
 
 def stored_activity(entries_json: bytes | str) -> list[Activity]:

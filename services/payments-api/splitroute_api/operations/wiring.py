@@ -4,10 +4,7 @@ import asyncio
 
 from pydantic import Field
 
-from splitroute_api.access.audit import Audit
-from splitroute_api.engine import Engine
 from splitroute_api.http.router import Router
-from splitroute_api.live import LiveEditor
 from splitroute_api.operations.backlog import Backlogs
 from splitroute_api.operations.gauges import LaneGauges
 from splitroute_api.operations.health import Health
@@ -22,6 +19,7 @@ from splitroute_api.operations.replay import Replays
 from splitroute_api.operations.search import SearchRoutes
 from splitroute_api.operations.sweeps import Sweeps
 from splitroute_api.queries import DATABASE_FAILURES
+from splitroute_api.routes.orders import OrderRoutes
 from splitroute_api.settings import ApiSettings
 from splitroute_common.database import Database
 from splitroute_common.host import Host
@@ -30,28 +28,28 @@ from splitroute_common.keyring import Keyring
 from splitroute_common.logs import log
 from splitroute_common.personal import PersonalData
 from splitroute_common.readings import ReadingSettings
-from splitroute_common.settings import EncryptionSettings, KafkaSettings, load
+from splitroute_common.settings import load
 
 _DIGEST_EVERY_S = 60
 
 
-class OperationsSettings(KafkaSettings, EncryptionSettings, ReadingSettings):
+class ScheduleSettings(ReadingSettings):
     health_check_every_s: int = Field(300, ge=0)
 
 
 def add_operations(
-    host: Host, router: Router, database: Database, engine: Engine, live: LiveEditor, watch: TopicWatch
+    host: Host, router: Router, database: Database, orders: OrderRoutes, watch: TopicWatch, settings: ApiSettings
 ) -> None:
-    settings = load(OperationsSettings)
-    keyring, audit, outbox = Keyring(settings), Audit(database), Outbox(host, settings, watch)
-    personal, replays = PersonalData(database, keyring), Replays(settings, database, keyring, outbox, audit)
+    engine, live, personal, audit = orders.engine, orders.live, orders.personal, orders.audit
+    schedule, outbox = load(ScheduleSettings), Outbox(host, settings, watch)
+    replays = Replays(settings, database, Keyring(settings), outbox, audit)
     remedies = Remedies(engine, live, outbox, replays, database)
     sweeps = Sweeps(host, database, audit, remedies)
     lanes = Lanes(database, Backlogs(settings), live, audit, sweeps)
     health = Health(database, lanes, live, outbox, audit)
     for routes in (
         SearchRoutes(database, personal),
-        OrderPages(database, engine, live, audit, remedies, load(ApiSettings).refund_limit_paise),
+        OrderPages(database, engine, live, audit, remedies, settings.refund_limit_paise),
         PayeePages(database),
         QueueRoutes(database, audit, remedies),
         Overview(database),
@@ -61,10 +59,10 @@ def add_operations(
         health,
     ):
         routes.add_to(router)
-    LaneGauges(database, lanes.backlogs, live).start(host, settings.metrics_every_s)
+    LaneGauges(database, lanes.backlogs, live).start(host, schedule.metrics_every_s)
     host.spawn(_digest_contacts(personal))
-    if settings.health_check_every_s:
-        host.spawn(health.run(settings.health_check_every_s))
+    if schedule.health_check_every_s:
+        host.spawn(health.run(schedule.health_check_every_s))
 
 
 async def _digest_contacts(personal: PersonalData) -> None:

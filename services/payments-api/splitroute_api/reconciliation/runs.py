@@ -12,8 +12,8 @@ from splitroute_api.bodies.decoding import Body
 from splitroute_api.http.answers import shown_row, to_json
 from splitroute_api.http.call import Call
 from splitroute_api.http.key_paging import NEWEST_ID, key_page
+from splitroute_api.http.parameters import one_of, row_id
 from splitroute_api.http.router import Router
-from splitroute_api.operations.parameters import one_of, row_id
 from splitroute_api.reconciliation.owners import with_owner
 from splitroute_api.refusal import Refusal, invalid
 from splitroute_api.reports.days import day_of, today

@@ -8,8 +8,8 @@ from splitroute_api.http import paging
 from splitroute_api.http.answers import shown_row, to_json
 from splitroute_api.http.call import Call
 from splitroute_api.http.key_paging import key_page
+from splitroute_api.http.parameters import words
 from splitroute_api.http.router import Router
-from splitroute_api.operations.parameters import words
 from splitroute_api.reconciliation.owners import with_owner
 from splitroute_api.refusal import Refusal
 from splitroute_common.database import Database

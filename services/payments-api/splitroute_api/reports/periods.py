@@ -7,11 +7,11 @@ import msgspec
 
 from splitroute_api.access.audit import Audit
 from splitroute_api.access.rules import key_or_staff, staff
+from splitroute_api.bodies.decoding import Body
 from splitroute_api.bodies.fields import Text64
-from splitroute_api.http.answers import to_json
+from splitroute_api.http.answers import shown_row, to_json
 from splitroute_api.http.call import Call
 from splitroute_api.http.router import Router
-from splitroute_api.operations.parameters import shown
 from splitroute_api.refusal import Refusal
 from splitroute_api.reports.days import day_of
 from splitroute_common.database import Database
@@ -21,7 +21,7 @@ _CLOSE = "INSERT INTO closed_periods (through, closed_by) VALUES ($1, $2) RETURN
 _LISTED_MAX = 1000
 
 
-class _PeriodBody(msgspec.Struct, forbid_unknown_fields=True):
+class _PeriodBody(Body):
     through: Text64
 
 
@@ -38,13 +38,13 @@ class PeriodRoutes:
         router.add("POST", "/periods/close", self.close, staff("books:write"))
 
     async def every(self, _: Call) -> bytes:
-        periods = [shown(row) for row in await self.database.fetch(_NEWEST, _LISTED_MAX)]
+        periods = [shown_row(dict(row)) for row in await self.database.fetch(_NEWEST, _LISTED_MAX)]
         return to_json({"closed_through": periods[0]["through"] if periods else None, "periods": periods})
 
     async def close(self, call: Call) -> bytes:
         through, last = day_of((await call.body(CLOSING)).through, "through"), await self.database.fetch(_NEWEST, 1)
         if last and last[0]["through"] == through:
-            return to_json(shown(last[0]))
+            return to_json(shown_row(dict(last[0])))
         before = {"through": last[0]["through"] if last else None}
         await self.audit.record(call, "periods.close", str(through), before, {"through": through})
         try:
@@ -55,4 +55,4 @@ class PeriodRoutes:
             raise Refusal(
                 409, "PERIOD_CLOSED", "That day is closed already, and is never reopened", "through"
             ) from None
-        return to_json(shown(closed))
+        return to_json(shown_row(dict(closed)))

@@ -6,11 +6,12 @@ from functools import partial
 from aiohttp import web
 
 from splitroute_api.access.audit import Audit
+from splitroute_api.access.parties import payee_for
 from splitroute_api.access.rules import key_or_staff, staff
 from splitroute_api.http.call import Call
+from splitroute_api.http.parameters import one_of
 from splitroute_api.http.router import Router
 from splitroute_api.lookup import Payees
-from splitroute_api.operations.parameters import one_of
 from splitroute_api.refusal import Refusal, invalid
 from splitroute_api.reports import books, delivery, taxes
 from splitroute_api.reports.days import FIRST_DAY, day_of, today
@@ -51,9 +52,7 @@ class ReportRoutes:
 
     async def statement(self, kind: PayeeKind, call: Call) -> web.StreamResponse:
         key, who = call.payee_key(kind), call.principal
-        payee = await self.payees.find(key)
-        if who.is_person and who.id != (payee.vendor_id if who.kind == "vendor" else payee.id):
-            raise Refusal(404, "PAYEE_NOT_FOUND", f"there is no {key}")
+        await payee_for(who, self.payees, key)
         return await self._send(STATEMENT, call, key, not who.is_person)
 
     async def _send(self, report: Report, call: Call, *arguments: object) -> web.StreamResponse:

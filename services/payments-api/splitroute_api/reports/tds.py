@@ -1,11 +1,11 @@
 """TDS by PAN. PostgreSQL adds up each restaurant, and they are joined here, since it never sees a PAN."""
 
 from dataclasses import dataclass, field
-from decimal import Decimal
 from functools import partial
 
 import msgspec
 
+from splitroute_api.bodies.percents import percent
 from splitroute_api.refusal import Refusal
 from splitroute_api.reports.report import Batches, Report, credited, money, one_row, snapshot_of
 from splitroute_api.reports.snapshot import BATCH_ROWS
@@ -90,7 +90,7 @@ async def _by_pan(keyring: Keyring, restaurants: Batches) -> Batches:
 
 
 def _row(pan: str, status: str, deductee: _Deductee) -> tuple[object, ...]:
-    rates = " ".join(f"{Decimal(ppm) / 10_000}%" for ppm in sorted(deductee.rates_ppm))
+    rates = " ".join(f"{percent(ppm)}%" for ppm in sorted(deductee.rates_ppm))
     *_, withheld, caught_up = deductee.figures
     return pan, status, deductee.name, " ".join(deductee.restaurant_ids), rates, *deductee.figures, withheld + caught_up
 

@@ -16,7 +16,6 @@ from splitroute_api.http.router import Router
 from splitroute_api.refusal import Refusal
 from splitroute_api.routes.payees import PayeeRoutes
 from splitroute_common.personal import Bank, Profile
-from splitroute_schemas.commands import Describe
 from splitroute_schemas.events import PayeeAccount, PayeeKind
 
 _BANK_FIELDS = tuple(f"bank.{name}" for name in Bank.__struct_fields__)
@@ -61,10 +60,8 @@ class CorrectionRoutes:
         return await self.payee_routes.submit(call, profile, details)
 
     async def _stored(self, key: str) -> tuple[PayeeAccount, Profile]:
-        """Asks the engine: merged into the directory's copy, which lags, a correction could undo the last change."""
-        routes = self.payee_routes
-        account = routes.payees.learn(await routes.engine.ask(key, Describe(caller=routes.engine.caller())))
-        profile = await routes.personal.load(account.profile_ref, Profile)
+        account = await self.payee_routes.payees.latest(key)
+        profile = await self.payee_routes.personal.load(account.profile_ref, Profile)
         if profile is None:
             raise Refusal(404, "DETAILS_NOT_FOUND", "The payee's details are no longer stored: put the payee again")
         return account, profile

@@ -18,7 +18,7 @@ from splitroute_api.lookup import Payees
 from splitroute_api.refusal import Refusal
 from splitroute_common.database import Database
 from splitroute_common.rupees import rupees
-from splitroute_schemas.commands import Describe, PayeeDetails, PutPayee, customer_key
+from splitroute_schemas.commands import PayeeDetails, PutPayee, customer_key
 from splitroute_schemas.events import PayeeAccount, PayeeKind
 from splitroute_schemas.policy import PayeePolicy
 
@@ -64,7 +64,7 @@ class ErasureRoutes:
 
     async def erase_payee(self, kind: PayeeKind, call: Call) -> bytes:
         key, _ = call.payee_key(kind), await call.body(NO_FIELDS)
-        payee = self.payees.learn(await self.engine.ask(key, Describe(caller=self.engine.caller())))
+        payee = await self.payees.latest(key)
         await self._require_settled(key, payee)
         before = {"approved": payee.approved, "open": payee.open}
         await self.audit.record(call, "personal-data.erase", key, before, dict.fromkeys(before, False))

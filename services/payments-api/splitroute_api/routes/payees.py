@@ -6,6 +6,7 @@ from typing import get_args
 
 from splitroute_api import payee_names
 from splitroute_api.access.audit import Audit
+from splitroute_api.access.parties import payee_for
 from splitroute_api.access.rules import Person, key_or_staff, staff
 from splitroute_api.approvals.bank_changes import BankChanges
 from splitroute_api.bodies import admin
@@ -68,7 +69,7 @@ class PayeeRoutes:
 
     async def get(self, kind: PayeeKind, call: Call) -> bytes:
         """The balance is the ledger's, and null while that is away."""
-        payee = await self._find(kind, call)
+        payee = await payee_for(call.principal, self.payees, call.payee_key(kind))
         try:
             balance_paise = (await self.database.fetch(_BALANCE, call.key, timeout_s=_BALANCE_WAIT_S))[0][0]
         except DATABASE_FAILURES:
@@ -87,19 +88,12 @@ class PayeeRoutes:
         return _shown(await self.banks.decide(call, key, admin.bank_last4(body), approve=approve))
 
     async def may_go_online(self, call: Call) -> bytes:
-        driver = await self._find("driver", call)
+        driver = await payee_for(call.principal, self.payees, call.payee_key("driver"))
         if driver.status != "active":
             raise Refusal(403, "bank_details_required", "Please fix your bank details in the app before going online")
         if not driver.approved:
             raise Refusal(409, "DRIVER_UNAVAILABLE", "The driver is not approved")
         return to_json({"id": driver.id, "may_go_online": True})
-
-    async def _find(self, kind: PayeeKind, call: Call) -> PayeeAccount:
-        key, who = call.payee_key(kind), call.principal
-        payee = await self.payees.find(key)
-        if who.is_person and who.id != (payee.vendor_id if who.kind == "vendor" else payee.id):
-            raise Refusal(404, "PAYEE_NOT_FOUND", f"there is no {key}")
-        return payee
 
     def _before(self, key: str) -> dict[str, object] | None:
         known = self.payees.known(key)

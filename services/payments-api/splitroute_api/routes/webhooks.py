@@ -8,10 +8,10 @@ import msgspec
 
 from splitroute_api import queries
 from splitroute_api.access.rules import key_or_staff
-from splitroute_api.bodies import fields
 from splitroute_api.http.answers import timestamp, to_json
 from splitroute_api.http.call import Call
 from splitroute_api.http.paging import time_page
+from splitroute_api.http.parameters import one_of
 from splitroute_api.http.router import Router
 from splitroute_common.database import Database
 
@@ -25,8 +25,7 @@ class WebhookRoutes:
 
     async def unmatched(self, call: Call) -> bytes:
         page = time_page(call.request, b"")
-        wanted = call.request.query.get("foreign")
-        foreign = fields.choice(wanted, ("true", "false"), "foreign") == "true" if wanted else None
+        foreign = wanted == "true" if (wanted := one_of(call, "foreign", ("true", "false"))) else None
         rows = await self.database.fetch(queries.UNMATCHED_WEBHOOKS, page.limit + 1, page.at, page.tie, foreign)
         cursor = page.cut(rows, "received_at", "digest")
         return to_json({"webhooks": [_shown(row) for row in rows], "next_cursor": cursor})

@@ -1,13 +1,10 @@
-"""Values from a path or a query string, and rows as JSON."""
+"""Values from a path or a query string."""
 
 import re
 from collections.abc import Sequence
-from typing import Any, TypeVar
-
-import asyncpg
+from typing import TypeVar
 
 from splitroute_api.bodies import fields
-from splitroute_api.http.answers import shown_row
 from splitroute_api.http.call import Call
 from splitroute_api.refusal import invalid
 
@@ -38,7 +35,3 @@ def row_id(call: Call) -> int:
     """The path's numeric id, or 0, which no row has."""
     typed = call.request.match_info["id"].strip()
     return int(typed) if re.fullmatch("[0-9]{1,17}", typed) else 0
-
-
-def shown(row: asyncpg.Record) -> dict[str, Any]:
-    return shown_row(dict(row))
