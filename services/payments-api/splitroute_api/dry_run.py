@@ -3,7 +3,7 @@
 from splitroute_api.bodies import fields
 from splitroute_api.engine import Engine, accepted
 from splitroute_api.http.call import Call
-from splitroute_api.refusal import Refusal
+from splitroute_api.refusal import Refusal, invalid
 from splitroute_schemas.codec import encode
 from splitroute_schemas.commands import Command, Reply
 from splitroute_schemas.narrowing import known_part
@@ -18,6 +18,12 @@ def is_dry_run(call: Call) -> bool:
     if misspelt := next((name[:64] for name in query if name != "dry_run" and "dry" in name.lower()), None):
         raise Refusal(422, "UNKNOWN_FIELD", f"{misspelt} is not a parameter: write dry_run=true", misspelt)
     return "true" in [fields.choice(said, ("true", "false"), "dry_run") for said in query.getall("dry_run", [])]
+
+
+def refuse_dry_run(call: Call) -> None:
+    """For a route that has none, and would otherwise act for a caller who meant only to look."""
+    if is_dry_run(call):
+        raise invalid("dry_run", "is not for this route")
 
 
 async def foresee(engine: Engine, key: str, command: Command) -> Foreseen:

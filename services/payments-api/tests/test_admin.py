@@ -56,6 +56,11 @@ async def test_a_request_becomes_its_command(api, engine, path, body, key, comma
         ("POST", REPORT_PATH, REPORT | {"reason": " no "}, "reason"),
         ("POST", REPORT_PATH, REPORT | {"reason": "x" * 256}, "reason"),
         ("POST", "admin/confirmations/backfill?cursor=x", None, "cursor"),
+        ("POST", "orders/o1/close-undelivered?dry_run=true", CLOSING, "dry_run"),
+        ("POST", "admin/order/retry-refund/o1?dry_run=true", None, "dry_run"),
+        ("POST", "periods/close?dry_run=true", {"through": "2020-01-01"}, "dry_run"),
+        ("POST", "operations/attention/retry?dry_run=true", None, "dry_run"),
+        ("POST", "operations/sweeps/sweep-refunds?dry-run=true", None, "dry-run"),
         ("PUT", "settings/fee-slabs/%20", {"slabs": []}, "zone"),
         ("GET", "webhooks/unmatched?foreign=maybe", None, "foreign"),
     ],
@@ -64,6 +69,17 @@ async def test_a_bad_request_names_its_field_and_sends_nothing(api, engine, meth
     status, _, named = (await api(method, path, body, role=None if path == REPORT_PATH else "admin")).outcome
 
     assert (status, named, engine.received) == (422, field, [])
+
+
+async def test_the_platform_is_refused_a_dry_run_that_a_route_lacks(api, engine, order_body, payee_body):
+    adoption = order_body | {"razorpay_order_id": "order_1", "status": "pending"}
+    for method, path, body in (
+        ("POST", "orders/o1/adopt", adoption),
+        ("PUT", "drivers/d1", payee_body),
+        ("POST", "drivers/d1/retry-onboarding", None),
+    ):
+        assert (await api(method, f"{path}?dry_run=true", body)).outcome == (422, "INVALID_FIELD", "dry_run")
+    assert engine.received == []
 
 
 async def test_an_admin_route_outside_the_api_prefix_needs_a_token(api):

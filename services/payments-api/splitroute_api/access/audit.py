@@ -3,6 +3,7 @@
 from functools import partial
 
 from splitroute_api.access.rules import Principal
+from splitroute_api.dry_run import refuse_dry_run
 from splitroute_api.http.answers import to_json
 from splitroute_api.http.call import Call
 from splitroute_api.queries import DATABASE_FAILURES
@@ -22,7 +23,8 @@ class Audit:
         self._database = database
 
     async def record(self, call: Call, action: str, subject: str, before: object = None, after: object = None) -> None:
-        """Call it just before acting. How the request ends is added to the entry by itself."""
+        """Call it just before acting, which a dry run never may. How the request ends is added by itself."""
+        refuse_dry_run(call)
         entry_id = await self.begin(call.principal, action, subject, before, after)
         call.when_answered.append(partial(self.conclude, entry_id))
 

@@ -12,6 +12,7 @@ from splitroute_api.access.audit import Audit
 from splitroute_api.access.rules import staff
 from splitroute_api.bodies import fields
 from splitroute_api.bodies.decoding import NO_FIELDS, Body
+from splitroute_api.dry_run import refuse_dry_run
 from splitroute_api.http import paging
 from splitroute_api.http.answers import to_json
 from splitroute_api.http.call import Call
@@ -118,6 +119,7 @@ class QueueRoutes:
 
     async def retry_all(self, call: Call) -> bytes:
         await call.body(NO_FIELDS)
+        refuse_dry_run(call)
         rows, cursor = await self._page(call, RETRIES_PER_REQUEST_MAX, closed=False, retryable=True)
         turns = asyncio.Semaphore(_RETRIES_AT_ONCE)
 

@@ -11,10 +11,11 @@ import msgspec
 from splitroute_api.access.audit import Audit
 from splitroute_api.access.rules import staff
 from splitroute_api.bodies.decoding import NO_FIELDS
+from splitroute_api.dry_run import is_dry_run
 from splitroute_api.http.answers import to_json
 from splitroute_api.http.call import Call
 from splitroute_api.http.key_paging import key_cursor, start_key
-from splitroute_api.http.parameters import is_set, number
+from splitroute_api.http.parameters import number
 from splitroute_api.http.router import Router
 from splitroute_api.operations.remedies import Remedies
 from splitroute_api.queries import DATABASE_FAILURES
@@ -112,7 +113,7 @@ class Sweeps:
     async def _begin(self, call: Call, name: str) -> bool:
         """Whether it is a dry run."""
         await call.body(NO_FIELDS)
-        if not (dry_run := is_set(call, "dry_run")):
+        if not (dry_run := is_dry_run(call)):
             await self.audit.record(call, "sweep.run", f"sweeps/{name}")
         return dry_run
 

@@ -6,6 +6,7 @@ from splitroute_api import queries
 from splitroute_api.access.rules import Access
 from splitroute_api.bodies import fields
 from splitroute_api.bodies.order import ADOPTED_STATUSES, ADOPTION, contacts_of, terms_of
+from splitroute_api.dry_run import refuse_dry_run
 from splitroute_api.engine import Engine, accepted
 from splitroute_api.http.call import Call
 from splitroute_api.http.router import Router
@@ -32,6 +33,7 @@ class AdoptionRoutes:
 
     async def adopt(self, call: Call) -> bytes:
         order_id, body = call.order_id(), await call.body(ADOPTION)
+        refuse_dry_run(call)
         terms, contacts = terms_of(order_id, body), contacts_of(body)
         if body.discounts:
             raise invalid("discounts", "cannot be given, since no rule applies: give amounts.platform_discount")

@@ -12,6 +12,7 @@ from splitroute_api.approvals.bank_changes import BankChanges
 from splitroute_api.bodies import admin
 from splitroute_api.bodies.decoding import NO_FIELDS
 from splitroute_api.bodies.payee import PAYEE, read_payee
+from splitroute_api.dry_run import refuse_dry_run
 from splitroute_api.engine import Engine
 from splitroute_api.http.answers import timestamp, to_json
 from splitroute_api.http.call import Call
@@ -55,6 +56,7 @@ class PayeeRoutes:
     async def put(self, kind: PayeeKind, call: Call) -> bytes:
         key, body = call.payee_key(kind), await call.body(PAYEE)
         profile, details = read_payee(kind, body, partial(self.personal.reference, key))
+        refuse_dry_run(call)
         if call.principal.kind == "staff":
             await self.audit.record(call, "payee.put", key, self._before(key), _audited(details))
         return await self.submit(call, profile, details)
@@ -79,6 +81,7 @@ class PayeeRoutes:
     async def retry_onboarding(self, kind: PayeeKind, call: Call) -> bytes:
         key = call.payee_key(kind)
         await call.body(NO_FIELDS)
+        refuse_dry_run(call)
         if call.principal.kind == "staff":
             await self.audit.record(call, "payee.retry-onboarding", key, self._before(key))
         return _shown(self.payees.learn(await self.engine.ask(key, RetryOnboarding(caller=self.engine.caller()))))
