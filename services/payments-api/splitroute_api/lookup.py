@@ -10,7 +10,8 @@ from splitroute_schemas.commands import Describe, Reply, ReportRestaurantClosed,
 from splitroute_schemas.events import PayeeAccount, PayeeKind, payee_key
 from splitroute_schemas.refusals import RESTAURANT_NEEDED
 
-REMEMBERED_ORDERS_MAX = 50_000
+# An entry goes when its checkout is opened, so this counts only the orders that have had none.
+REMEMBERED_ORDERS_MAX = 10_000
 
 _ATTEMPTS_MAX = 3
 
@@ -71,7 +72,7 @@ class Payees:
 
     async def ask_with_restaurant(self, order_id: str, command: StartCheckout | ReportRestaurantClosed) -> Reply:
         """Stamps the standing of the order's restaurant on the command. The engine says which, if we do not know."""
-        restaurant_id, deadline = self._restaurant_ids.get(order_id), self._engine.deadline()
+        restaurant_id, deadline = self._restaurant_ids.pop(order_id, None), self._engine.deadline()
         for _ in range(_ATTEMPTS_MAX):
             command.restaurant = await self.standing("restaurant", restaurant_id, deadline) if restaurant_id else None
             command.caller = self._engine.caller()
@@ -79,5 +80,4 @@ class Payees:
             if reply.code != RESTAURANT_NEEDED:
                 return reply
             restaurant_id = reply.message
-            self.remember_restaurant(order_id, restaurant_id)
         raise Refusal(409, "ORDER_CHANGED", "The order's restaurant changed meanwhile. Repeat the request")

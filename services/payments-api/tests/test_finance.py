@@ -223,6 +223,7 @@ async def test_the_bank_file_keeps_text_and_drops_a_line_before_the_ledger_has_h
     async with api.http.get(f"/api/v1/{path}/file?format=xlsx", headers=headers) as response:
         cells = openpyxl.load_workbook(io.BytesIO(await response.read())).active[2]
     assert [(cell.value, cell.data_type) for cell in cells[1:3]] == [("=SUM(1,2)", "s"), (bank.account_number, "s")]
+    assert (cells[4].value, cells[4].number_format) == (10.01, "0.00")
     at_once = await asyncio.gather(*(api.http.get(f"/api/v1/{path}/file", headers=headers) for _ in range(2)))
     assert {each.headers["Splitroute-Earlier-Downloads"] for each in at_once} == {"2", "3"}
     for each in at_once:

@@ -1,12 +1,13 @@
 """Rule books and banks' answers, as people write them."""
 
 import json
+import tracemalloc
 from datetime import datetime
 
 import pytest
 
-from splitroute_api.bodies.decoding import decode
-from splitroute_api.finance import rule_books
+from splitroute_api.bodies.decoding import decode, decode_rows
+from splitroute_api.finance import opening, rule_books
 from splitroute_api.finance.bank_answers import AnswerRow, BankAnswer, answer_of
 from splitroute_api.http.answers import to_json
 from splitroute_api.refusal import Refusal
@@ -99,3 +100,32 @@ def test_a_doubtful_answer_is_never_guessed(cells, field):
         answer_of(AnswerRow(**cells))
 
     assert refused.value.field == field
+
+
+@pytest.mark.parametrize(
+    ("row", "count", "refusal"),
+    [
+        (b"{}", 300_000, ("INVALID_FIELD", "rows")),
+        (b"{}", 1001, ("INVALID_FIELD", "rows")),
+        (b"[]", 300_000, ("INVALID_FIELD", "rows[0]")),
+        (b"[", 300_000, ("INVALID_JSON", "")),
+        (b'{"id": "\xff"}' + b" " * 100, 1000, ("INVALID_JSON", "")),
+    ],
+    ids=["far too many", "one too many", "no objects", "broken", "not UTF-8"],
+)
+def test_a_bad_file_is_refused_without_becoming_objects(row, count, refusal):
+    raw = b'{"rows": [%b]}' % b",".join([row] * count)
+    tracemalloc.start()
+    try:
+        with pytest.raises(Refusal) as refused:
+            decode_rows(raw, opening.IMPORT, 1000, "split the file")
+        _, peak_bytes = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert (refused.value.code, refused.value.field) == refusal
+    assert peak_bytes < 2**20
+
+
+def test_a_file_may_be_full_and_have_braces_in_its_cells():
+    raw = json.dumps({"rows": [{"id": "{"}] * 10 + [{"id": "x" * 100}] * 990}).encode()
+    assert len(decode_rows(raw, opening.IMPORT, 1000, "split the file").rows) == 1000

@@ -2,7 +2,7 @@
 
 import codecs
 import re
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import msgspec
 
@@ -15,6 +15,7 @@ BODY_BYTES_MAX = 64 * 1024
 NESTING_MAX = 32
 
 _ANY_JSON = msgspec.json.Decoder(float_hook=float)
+_SYNTAX_ONLY = msgspec.json.Decoder(msgspec.Raw)
 _COMPLAINT = re.compile(r"(?P<what>.*?)(?: - at `\$\.(?P<path>[\w.\[\]]+)`)?", re.DOTALL)
 _NAMED_FIELD = re.compile(r"Object (?P<fault>missing required|contains unknown) field `(?P<name>.*)`", re.DOTALL)
 _TOO_LONG = re.compile(r"Expected `str` of length <= (\d+)")
@@ -31,6 +32,15 @@ _TYPE_NAMES = {
 
 class Body(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
     """A misspelt field is refused: ignoring it could change who is paid what."""
+
+
+class RowsBody(Body):
+    """A file's rows. A subclass gives their type."""
+
+    rows: list[Any]
+
+
+Rows = TypeVar("Rows", bound=RowsBody)
 
 
 class NoFields(Body):
@@ -55,13 +65,22 @@ def decode(raw: bytes, decoder: msgspec.json.Decoder[T]) -> T:
         raise _not_json(error) from None
 
 
+def decode_rows(raw: bytes, decoder: msgspec.json.Decoder[Rows], rows_max: int, advice: str) -> Rows:
+    """Far too many are refused by their braces, before they take memory. A few braces may be in cells."""
+    if raw.count(b"{") > 2 * rows_max or len((body := decode(raw, decoder)).rows) > rows_max:
+        raise invalid("rows", f"must hold at most {rows_max:,} rows: {advice}")
+    return body
+
+
 def too_large(bytes_max: int = BODY_BYTES_MAX) -> Refusal:
     return Refusal(413, "BODY_TOO_LARGE", f"The body must be at most {bytes_max // 1024} KiB")
 
 
 def _check_syntax(raw: bytes) -> None:
+    # As objects, a file's rows would take ten times their bytes. Their own type refuses any nesting.
+    decoder = _ANY_JSON if len(raw) <= BODY_BYTES_MAX else _SYNTAX_ONLY
     try:
-        too_deep = _nests_deeper(_ANY_JSON.decode(raw), NESTING_MAX)
+        too_deep = _nests_deeper(decoder.decode(raw), NESTING_MAX)
     except RecursionError:
         too_deep = True
     except msgspec.ValidationError:  # an integer too long to hold, which is refused by its field's name

@@ -5,7 +5,6 @@ import csv
 import io
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
-from decimal import Decimal
 from typing import NamedTuple
 
 from aiohttp import web
@@ -22,10 +21,15 @@ from splitroute_api.http.parameters import one_of
 from splitroute_api.http.router import Router
 from splitroute_api.refusal import Refusal
 from splitroute_api.reports import xlsx_file
+from splitroute_api.reports.report import Kind
 from splitroute_common.personal import PersonalData, Profile
 from splitroute_common.rupees import decimal_rupees
 
-HEADINGS = ("Reference", "Beneficiary Name", "Account Number", "IFSC", "Amount", "Payee")
+COLUMNS: dict[str, Kind] = {
+    **dict.fromkeys(("Reference", "Beneficiary Name", "Account Number", "IFSC"), "text"),
+    "Amount": "money",
+    "Payee": "text",
+}
 
 _OPEN_LINES = f"""
 SELECT number, payee FROM ({run_pages.LINES}) lines WHERE number > $2 AND status = 'sending' ORDER BY number LIMIT $3
@@ -40,7 +44,7 @@ class BankLine(NamedTuple):
     name: str
     account_number: str
     ifsc: str
-    rupees: Decimal
+    amount_paise: int
     payee: str
 
 
@@ -50,38 +54,26 @@ class _Csv:
     def __init__(self) -> None:
         self._text = io.StringIO()
         self._writer = csv.writer(self._text, quoting=csv.QUOTE_NONNUMERIC)
-        self._writer.writerow(HEADINGS)
+        self._writer.writerow(COLUMNS)
 
-    def add(self, line: BankLine) -> None:
-        self._writer.writerow(f"'{cell}" if str(cell).startswith(_FORMULA_STARTS) else cell for cell in line)
+    def add(self, lines: list[BankLine]) -> None:
+        for *to_whom, paise, payee in lines:
+            cells = (*to_whom, decimal_rupees(paise), payee)
+            self._writer.writerow(f"'{cell}" if str(cell).startswith(_FORMULA_STARTS) else cell for cell in cells)
 
     def content(self) -> bytes:
         return self._text.getvalue().encode()
 
 
-class _Workbook:
+class _Workbook(xlsx_file.Workbook):
     content_type = xlsx_file.CONTENT_TYPE
 
     def __init__(self) -> None:
-        from openpyxl import Workbook  # slow to import, and most replicas never need it
-
-        self._book = Workbook(write_only=True)
-        self._sheet = self._book.create_sheet("Payouts")
-        for column in "ABCDEF":
-            self._sheet.column_dimensions[column].width = 24
-        self._sheet.append(HEADINGS)
-
-    def add(self, line: BankLine) -> None:
-        from openpyxl.cell import WriteOnlyCell
-
-        cells = [WriteOnlyCell(self._sheet, value) for value in line]  # type: ignore[arg-type]
-        for cell, value in zip(cells, line, strict=True):
-            cell.data_type, cell.number_format = ("s", "@") if isinstance(value, str) else ("n", "0.00")
-        self._sheet.append(cells)
+        super().__init__("Payouts", COLUMNS, money_has_commas=False)
 
     def content(self) -> bytes:
-        self._book.save(file := io.BytesIO())
-        return file.getvalue()
+        self.finish()
+        return self.sent.take()
 
 
 @dataclass(frozen=True)
@@ -100,20 +92,20 @@ class BankFileRoutes:
             raise Refusal(409, "NO_BANK_FILE", "This run pays by direct transfer")
         if run.stage != "sent":
             raise Refusal(409, "RUN_NOT_READY", "The file is ready once the run is approved and its lines are reserved")
-        file, count, total = _Csv() if ending == "csv" else _Workbook(), 0, Decimal(0)
+        file, count, total_paise = _Csv() if ending == "csv" else _Workbook(), 0, 0
         try:
-            async for line in self._lines(run):
-                file.add(line)
-                count, total = count + 1, total + line.rupees
+            async for lines in self._lots(run):
+                file.add(lines)
+                count, total_paise = count + len(lines), total_paise + sum(line.amount_paise for line in lines)
         finally:
-            content = await asyncio.to_thread(file.content)  # which also removes a workbook's temporary file
+            content = file.content()  # a workbook has to be closed, even if it is not sent
         if not count:
             raise Refusal(409, "NOTHING_TO_PAY", "Each line is confirmed, has failed, or is held for its payee")
         [(downloads,)] = await self.runs.database.fetch(_COUNT_DOWNLOAD, run.id)
         sent = {
             "format": ending,
             "line_count": count,
-            "total_paise": int(total * 100),
+            "total_paise": total_paise,
             "earlier_downloads": downloads - 1,
         }
         await self.audit.record(call, "payout-run.download", run.id, after=sent)
@@ -121,7 +113,7 @@ class BankFileRoutes:
         headers |= {"Content-Disposition": f'attachment; filename="{run.id}.{ending}"', "Cache-Control": "no-store"}
         return web.Response(body=content, content_type=file.content_type, headers=headers)
 
-    async def _lines(self, run: Run) -> AsyncIterator[BankLine]:
+    async def _lots(self, run: Run) -> AsyncIterator[list[BankLine]]:
         after_number = 0
         while rows := await self.runs.database.fetch(_OPEN_LINES, run.id, after_number, LINES_AT_ONCE):
             balances = await asyncio.gather(*(balance_of(self.engine, row["payee"]) for row in rows))
@@ -132,12 +124,14 @@ class BankFileRoutes:
                 if payout.run_id == run.id and payout.status == "sending" and not payout.held
             ]
             profiles = await self.personal.load_many([payout.bank_profile_ref or "" for _, payout in reserved], Profile)
+            lines = []
             for row, payout in reserved:
                 profile = profiles.get(payout.bank_profile_ref or "")
                 if profile is None or profile.bank.account_number[-4:] != payout.bank_last4:
                     message = f"The bank details of {row['payee']} are gone: confirm its line as failed"
                     raise Refusal(409, "BANK_DETAILS_MISSING", message)
-                bank, amount = profile.bank, decimal_rupees(payout.amount_paise)
+                bank, paise = profile.bank, payout.amount_paise
                 name, reference = bank.beneficiary_name or profile.name, reference_of(run.id, row["number"])
-                yield BankLine(reference, name, bank.account_number, bank.ifsc, amount, row["payee"])
+                lines.append(BankLine(reference, name, bank.account_number, bank.ifsc, paise, row["payee"]))
+            yield lines
             after_number = rows[-1]["number"]

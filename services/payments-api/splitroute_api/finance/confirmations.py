@@ -12,7 +12,7 @@ from splitroute_api import dry_run
 from splitroute_api.access.audit import Audit
 from splitroute_api.access.rules import staff
 from splitroute_api.bodies import spelling
-from splitroute_api.bodies.decoding import Body, decode
+from splitroute_api.bodies.decoding import Body, RowsBody, decode_rows
 from splitroute_api.engine import Engine, accepted
 from splitroute_api.finance import run_pages
 from splitroute_api.finance.bank_answers import AnswerRow, BankAnswer, answer_of, error_of, utr_of
@@ -36,7 +36,7 @@ class _LineBody(Body):
     error: str = ""
 
 
-class _RowsBody(Body):
+class _RowsBody(RowsBody):
     rows: list[AnswerRow]
 
 
@@ -71,9 +71,8 @@ class ConfirmationRoutes:
 
     async def confirm_rows(self, call: Call) -> bytes:
         """Good rows go ahead, and each bad one is named. It is safe to repeat."""
-        rows = decode(await call.raw_body(BODY_BYTES_MAX), ROWS).rows
-        if len(rows) > ROWS_MAX:
-            raise invalid("rows", f"must hold at most {ROWS_MAX} rows: send the rest in further requests")
+        raw = await call.raw_body(BODY_BYTES_MAX)
+        rows = decode_rows(raw, ROWS, ROWS_MAX, "send the rest in further requests").rows
         run, said = await self._run(call), defaultdict[str, set[tuple[str, str]]](set)
         for place, row in enumerate(rows, 1):
             row.row, row.reference = row.row or place, spelling.code(row.reference)

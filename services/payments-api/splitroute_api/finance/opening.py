@@ -12,7 +12,7 @@ from splitroute_api import dry_run
 from splitroute_api.access.rules import key_or_staff, staff
 from splitroute_api.approvals.desk import Approvals, Kind
 from splitroute_api.bodies import fields
-from splitroute_api.bodies.decoding import Body, decode
+from splitroute_api.bodies.decoding import Body, RowsBody, decode_rows
 from splitroute_api.finance import run_pages
 from splitroute_api.finance.balances import check_adjustment
 from splitroute_api.finance.runner import Runner
@@ -58,7 +58,7 @@ class BalanceRow(Body, kw_only=True):
     amount: str = ""
 
 
-class _ImportBody(Body):
+class _ImportBody(RowsBody):
     rows: list[BalanceRow]
     reason: str = "Opening balance"
 
@@ -90,9 +90,7 @@ class OpeningRoutes:
 
     async def import_rows(self, call: Call) -> bytes | web.Response:
         """All or nothing, so that the approver sees the total of the whole file."""
-        body = decode(await call.raw_body(BODY_BYTES_MAX), IMPORT)
-        if len(body.rows) > ROWS_MAX:
-            raise invalid("rows", f"must hold at most {ROWS_MAX:,} rows: split the file")
+        body = decode_rows(await call.raw_body(BODY_BYTES_MAX), IMPORT, ROWS_MAX, "split the file")
         reason, (amounts, problems) = fields.reason(body.reason), await self._check(body.rows)
         if dry_run.is_dry_run(call):
             return to_json(

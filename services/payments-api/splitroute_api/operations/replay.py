@@ -4,7 +4,6 @@ import asyncio
 from dataclasses import dataclass
 
 import msgspec
-from aiokafka.partitioner import murmur2
 from confluent_kafka import KafkaError, KafkaException, TopicPartition
 
 from splitroute_api.access.audit import Audit
@@ -95,6 +94,8 @@ class Replays:
 
     async def _read_around(self, reader: Reader, key: bytes, received_ms: int) -> ArchivedWebhook | None:
         """Reads only the key's partition, and of that only three minutes."""
+        from aiokafka.partitioner import murmur2  # it brings all of aiokafka, which nothing else here needs
+
         partition = (murmur2(key) & 0x7FFFFFFF) % self.settings.partitions
         start = TopicPartition(self.settings.name_of(topics.WEBHOOK_ARCHIVE), partition, received_ms - AROUND_MS)
         await reader.call(lambda: reader.consumer.assign(reader.consumer.offsets_for_times([start], 3)))

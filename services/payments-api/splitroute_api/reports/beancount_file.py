@@ -63,7 +63,7 @@ async def beancount_file(snapshot: Snapshot, period: Period) -> AsyncIterator[by
         yield "".join(lines).encode()
 
 
-@lru_cache(32_768)
+@lru_cache(8192)
 def account_name(account: str, party: str) -> str:
     """No two parties get one name: whatever is not a letter or digit becomes a hyphen and its code."""
     name = f"{_ROOTS.get(account, 'Equity')}:{account.title().replace('_', '-')}"

@@ -1,18 +1,18 @@
-"""A report as an Excel workbook, sent as it is made.
+"""Rows as an Excel workbook, which can be sent as it is made.
 
 openpyxl and XlsxWriter hold a whole workbook, in memory or in temporary files, until its last row is written.
 """
 
 import io
 import re
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator, Iterable, Mapping
 from datetime import date, datetime, timedelta
+from html import escape
 from typing import IO
-from xml.sax.saxutils import escape
 from zipfile import ZIP_DEFLATED, ZipFile
 
 from splitroute_api.reports.cells import Cells, in_rupees
-from splitroute_api.reports.report import Batches, Report, Rows
+from splitroute_api.reports.report import Batches, Kind, Report, Rows
 from splitroute_common.rupees import IST
 
 # Excel's limit, less the heading.
@@ -33,16 +33,16 @@ _CONTENT_TYPES = f"""<Types xmlns="{_SCHEMAS}/package/2006/content-types">
 <Default Extension="xml" ContentType="application/xml"/>
 <Override PartName="/xl/workbook.xml" ContentType="{_TYPE}.sheet.main+xml"/>
 <Override PartName="/xl/styles.xml" ContentType="{_TYPE}.styles+xml"/>{{}}</Types>"""
-# Styles 1 to 5 are text, money, a day, a time and the heading.
+# Styles 1 to 6 are text, money, a day, a time, the heading, and money with no commas.
 _STYLES = f"""<styleSheet {_MAIN}>
 <numFmts count="2"><numFmt numFmtId="164" formatCode="yyyy-mm-dd"/>
 <numFmt numFmtId="165" formatCode="yyyy-mm-dd hh:mm:ss"/></numFmts>
 <fonts count="2"><font><sz val="11"/><name val="Calibri"/></font><font><b/><sz val="11"/><name val="Calibri"/></font>
 </fonts><fills count="2"><fill><patternFill patternType="none"/></fill><fill><patternFill patternType="gray125"/></fill>
 </fills><borders count="1"><border/></borders><cellStyleXfs count="1"><xf/></cellStyleXfs>
-<cellXfs count="6"><xf xfId="0"/>
+<cellXfs count="7"><xf xfId="0"/>
 {"".join(f'<xf xfId="0" numFmtId="{number}" applyNumberFormat="1"/>' for number in (49, 4, 164, 165))}
-<xf xfId="0" fontId="1" applyFont="1"/></cellXfs>
+<xf xfId="0" fontId="1" applyFont="1"/><xf xfId="0" numFmtId="2" applyNumberFormat="1"/></cellXfs>
 <cellStyles count="1"><cellStyle name="Normal" xfId="0" builtinId="0"/></cellStyles></styleSheet>"""
 _SHEET_START = f"""<worksheet {_MAIN}><sheetViews><sheetView workbookViewId="0">
 <pane ySplit="1" topLeftCell="A2" activePane="bottomLeft" state="frozen"/></sheetView></sheetViews>
@@ -50,7 +50,7 @@ _SHEET_START = f"""<worksheet {_MAIN}><sheetViews><sheetView workbookViewId="0">
 
 
 async def xlsx_file(report: Report, batches: Batches) -> AsyncIterator[bytes]:
-    workbook = _Workbook(report)
+    workbook = Workbook(report.name, dict(zip(report.names("inr"), report.columns.values(), strict=True)))
     try:
         async for rows in batches:
             workbook.add(rows)
@@ -75,17 +75,20 @@ class _Outgoing(io.RawIOBase):
         return b"".join(chunks)
 
 
-class _Workbook:
-    def __init__(self, report: Report) -> None:
+class Workbook:
+    """`columns` go by their headings. Money is given in paise, and shown in rupees."""
+
+    def __init__(self, name: str, columns: Mapping[str, Kind], *, money_has_commas: bool = True) -> None:
+        money_style = 2 if money_has_commas else 6
         self.sent = _Outgoing()
-        self._report = report
+        self._name, self._headings = name, list(columns)
         self._archive = ZipFile(self.sent, "w", ZIP_DEFLATED, compresslevel=1)
         self._cells = Cells(
-            report.columns.values(),
+            columns.values(),
             {
                 "text": _text,
                 "count": lambda count: f"<c><v>{count}</v></c>",
-                "money": lambda paise: f'<c s="2"><v>{in_rupees(paise)}</v></c>',
+                "money": lambda paise: f'<c s="{money_style}"><v>{in_rupees(paise)}</v></c>',
                 "day": _day,
                 "time": lambda moment: f'<c s="4"><v>{(moment - _EPOCH) / timedelta(days=1)}</v></c>',
             },
@@ -107,8 +110,7 @@ class _Workbook:
         self._end_sheet()
         numbers = range(1, self._sheet_count + 1)
         sheets = "".join(
-            f'<sheet name="{self._report.name}{f" {n}" if n > 1 else ""}" sheetId="{n}" r:id="rId{n}"/>'
-            for n in numbers
+            f'<sheet name="{self._name}{f" {n}" if n > 1 else ""}" sheetId="{n}" r:id="rId{n}"/>' for n in numbers
         )
         types = (
             f'<Override PartName="/xl/worksheets/sheet{n}.xml" ContentType="{_TYPE}.worksheet+xml"/>' for n in numbers
@@ -126,7 +128,7 @@ class _Workbook:
 
     def _begin_sheet(self) -> IO[bytes]:
         self._sheet_count, self._room_rows = self._sheet_count + 1, SHEET_ROWS_MAX
-        sheet, names = self._archive.open(f"xl/worksheets/sheet{self._sheet_count}.xml", "w"), self._report.names("inr")
+        sheet, names = self._archive.open(f"xl/worksheets/sheet{self._sheet_count}.xml", "w"), self._headings
         sheet.write(_SHEET_START.format(len(names), "".join(_text(name, style=5) for name in names)).encode())
         return sheet
 
@@ -137,7 +139,7 @@ class _Workbook:
 
 def _text(text: str, style: int = 1) -> str:
     """An inline string is never read as a formula or a number."""
-    written = escape(_UNWRITABLE.sub(lambda found: f"_x{ord(found[0]):04X}_", text))
+    written = escape(_UNWRITABLE.sub(lambda found: f"_x{ord(found[0]):04X}_", text), quote=False)
     space = ' xml:space="preserve"' if text != text.strip() else ""
     return f'<c s="{style}" t="inlineStr"><is><t{space}>{written}</t></is></c>'
 

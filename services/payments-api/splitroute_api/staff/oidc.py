@@ -4,7 +4,6 @@ import asyncio
 import time
 from typing import Any
 
-import httpx
 import jwt
 
 from splitroute_api.access.people import CLOCK_SKEW_S
@@ -79,6 +78,8 @@ class Provider:
         return next((key for key in self._keys if key_id in (None, key.key_id) and key.public_key_use != "enc"), None)
 
     async def _fetch(self) -> None:
+        import httpx  # large, and needed only with single sign-on
+
         try:
             async with asyncio.timeout(FETCH_TIMEOUT_S), httpx.AsyncClient() as http:
                 discovery = f"{self.issuer.rstrip('/')}/.well-known/openid-configuration"

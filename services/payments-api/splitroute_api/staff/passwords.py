@@ -1,4 +1,4 @@
-"""Argon2id, away from the event loop and a few at a time, so that a flood of sign-ins cannot hold up money."""
+"""Argon2id, away from the event loop and one at a time, so that a flood of sign-ins cannot hold up money."""
 
 import asyncio
 import unicodedata
@@ -14,15 +14,15 @@ T = TypeVar("T")
 
 CHARACTERS_MIN = 12
 CHARACTERS_MAX = 256
-HASHING_AT_ONCE = 2
 WAITING_MAX = 32
 
-_HASHER = PasswordHasher()
+# The library's 64 MiB would take the process past 150 MB. Half of that is passed over twice as often.
+_HASHER = PasswordHasher(memory_cost=32 * 1024, time_cost=6)
 
 
 class Passwords:
     def __init__(self) -> None:
-        self._turns = asyncio.Semaphore(HASHING_AT_ONCE)
+        self._turn = asyncio.Lock()
         self._waiting = 0
 
     async def hash(self, password: str, field: str = "password") -> str:
@@ -38,7 +38,7 @@ class Passwords:
             raise Refusal(503, "OVERLOADED", "Too many passwords are being checked: try again")
         self._waiting += 1
         try:
-            async with self._turns:
+            async with self._turn:
                 return await asyncio.to_thread(work)
         finally:
             self._waiting -= 1
