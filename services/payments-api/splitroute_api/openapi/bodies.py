@@ -8,7 +8,7 @@ from msgspec import inspect
 
 from splitroute_api.access.rules import ROLES, SCOPES
 from splitroute_api.actions import CREDIT_ID_CHARACTERS_MAX
-from splitroute_api.bodies import additions, answer_times, fields, kyc, milestones, order, slabs
+from splitroute_api.bodies import additions, answer_times, fields, kyc, milestones, order, percents, slabs
 from splitroute_api.finance import confirmations, opening, payouts, rule_books
 from splitroute_api.openapi.operation import ID_RULES
 from splitroute_api.openapi.shapes import TEXT, Named, Schema, choice, each, either, list_of, narrowed
@@ -139,6 +139,8 @@ def _struct(kind: inspect.StructType) -> Named:
     for field in sorted(kind.fields, key=lambda field: not field.required):
         key = field.encode_name
         typed, rules = _schema(field.type), RULES.get(f"{name}.{key}", RULES.get(key, {}))
+        if field.default is percents.NULL:
+            typed["type"].append("null")
         properties[key] = narrowed(typed, rules) if rules else typed
         if "pattern" in rules and field.default is None:  # empty text counts as left out
             properties[key]["pattern"] = f"^({rules['pattern'][1:-1]})?$"

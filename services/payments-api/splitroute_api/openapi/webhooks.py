@@ -48,6 +48,7 @@ EVENT = Named(
             ),
             order_id=says("On an order's event", TEXT),
             payee=says("On a payee's event: `restaurants/ID` or `drivers/ID`", TEXT),
+            settlement=says("On a settlement's event: `settlements/ID`", TEXT),
         ),
     ),
 )

@@ -27,6 +27,9 @@ from splitroute_schemas.news import Alert
 from splitroute_schemas.operations import LanePause
 
 EXAMINED = ("webhooks", "gateway", "refunds")
+# What a query string calls each of the thresholds.
+PARAMETERS = ("threshold", "failed_threshold", "age_threshold")
+THRESHOLD_MAX = 10**9
 
 _FAILURES = [name for name, kind in KINDS.items() if kind.lane in EXAMINED]
 _NEW_FAILURES = """
@@ -145,5 +148,5 @@ class Health:
 
 
 def _thresholds(call: Call) -> Thresholds:
-    names = ("threshold", "failed_threshold", "age_threshold")
-    return Thresholds(*(number(call, name, usual, 1, 10**9) for name, usual in zip(names, Thresholds(), strict=True)))
+    named = zip(PARAMETERS, Thresholds(), strict=True)
+    return Thresholds(*(number(call, name, usual, 1, THRESHOLD_MAX) for name, usual in named))

@@ -76,7 +76,7 @@ STAFF: Operations = {
         "makeToken", "Make a personal token", OBJECT, sign_in.NEW_TOKEN, {"name": "laptop"}, refusals="SESSION_NEEDED"
     ),
     "DELETE /admin/me/tokens/{id}": Operation(
-        "revokeToken", "Revoke a token of yours", parameters={"id": an_id("token's id", "tok_0123456789abcdef")}
+        "revokeToken", "Revoke a token of yours", parameters={"id": an_id("token's id", "personal_0123456789abcdef")}
     ),
     "GET /admin/staff": Operation("listStaff", "List the staff"),
     "POST /admin/staff": Operation(

@@ -16,7 +16,7 @@ from splitroute_api.openapi.operation import (
     whole_number,
 )
 from splitroute_api.openapi.shapes import INTEGER, OBJECT, choice, says
-from splitroute_api.operations import lanes, orders, queue, replay, search
+from splitroute_api.operations import health, lanes, orders, queue, replay, search
 from splitroute_api.operations.kinds import Team
 from splitroute_schemas.events import AccountStatus
 from splitroute_schemas.operations import Pausable
@@ -24,6 +24,15 @@ from splitroute_schemas.operations import Pausable
 _ITEM = {"id": says("The item", INTEGER | {"minimum": 1, "examples": [1]})}
 _OF_ITEMS = {"kind": text_of("An item's `kind`"), "team": choice(*get_args(Team)), "assignee": text_of("A username")}
 _OWNERS = {f"{who}_id": text_of("At most one of the three") for who in ("customer", "restaurant", "driver")}
+_THRESHOLDS = {
+    name: whole_number(f"Unhealthy from {what}", usual, 1, health.THRESHOLD_MAX)
+    for name, usual, what in zip(
+        health.PARAMETERS,
+        health.Thresholds(),
+        ("this backlog in a lane", "this many open failures", "a wait of this many seconds"),
+        strict=True,
+    )
+}
 _SWEEPS = {
     "cancel-unanswered-orders": ("sweepUnanswered", "Cancel orders that nobody answered"),
     "sweep-transfer-releases": ("sweepReleases", "Prod releases that are due"),
@@ -104,8 +113,8 @@ BACK_OFFICE: Operations = {
         {"paused": True, "reason": "An incident"},
         {"lane": choice(*get_args(Pausable)) | {"examples": ["releases"]}},
     ),
-    "GET /operations/health": Operation("getHealth", "Read the health checks"),
-    "POST /operations/health-check": Operation("checkHealth", "Run the health checks"),
+    "GET /operations/health": Operation("getHealth", "Read the health checks", parameters=_THRESHOLDS),
+    "POST /operations/health-check": Operation("checkHealth", "Run the health checks", parameters=_THRESHOLDS),
     "POST /operations/webhooks/{event_id}/replay": Operation(
         "replayWebhook",
         "Replay an archived webhook",

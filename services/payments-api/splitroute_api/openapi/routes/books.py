@@ -101,7 +101,7 @@ PAYOUTS: Operations = {
         "Record the bank's answers",
         OBJECT,
         confirmations.ROWS,
-        {"rows": [{"reference": "0123456789000001", "status": "paid", "utr": "HDFCN00000000001"}]},
+        {"rows": [{"reference": "R0123456789000001", "status": "paid", "utr": "HDFCN00000000001"}]},
         _RUN | DRY_RUN,
         description="Good rows go ahead, and each bad one is named.",
         refusals="NO_BANK_FILE",

@@ -147,7 +147,8 @@ ORDERS: Operations = {
         order.ADOPTION,
         EXAMPLE | {"razorpay_order_id": "order_AAAAAAAAAAAAAA", "status": "pending"},
         ORDER_ID,
-        description="Nothing is adopted unless Razorpay bears out the amount, the capture and the transfers.",
+        description="Nothing is adopted unless Razorpay bears out the amount, the capture and the transfers. "
+        "No slab or rule applies, so `discounts` is refused.",
         refusals=f"ORDER_EXISTS ADOPTION_MISMATCH {_GATEWAY}",
     ),
     "POST /orders/{id}/close-undelivered": Operation(

@@ -59,7 +59,7 @@ def _payee(kind: str) -> Operations:
                 admin.BANK_DECISION,
                 {"bank_last4": "7890"},
                 ids,
-                refusals="NO_BANK_CHANGE",
+                refusals="NO_BANK_CHANGE" + (" SECOND_PERSON_NEEDED" if verb == "approve" else ""),
             )
             for verb in ("approve", "decline")
         },
