@@ -16,7 +16,9 @@ from openapi.strict import closed, operations
 from rules.marketplace import REFUND, Marketplace
 from splitroute_api.access.parties import view_for
 from splitroute_api.access.rules import PEOPLE, PUBLIC, Principal
+from splitroute_api.bodies import slabs
 from splitroute_api.bodies.decoding import decode
+from splitroute_api.http.answers import to_json
 from splitroute_api.http.router import Router
 from splitroute_api.openapi import bodies, refusals
 from splitroute_api.openapi.document import describe, key_of
@@ -25,7 +27,8 @@ from splitroute_api.openapi.serving import serve_description
 from splitroute_cli.reference import openapi
 from splitroute_ingress.app import PATHS
 from splitroute_notifier.webhooks import send_webhook
-from splitroute_schemas.policy import Rates
+from splitroute_schemas.events import PaymentEvent
+from splitroute_schemas.policy import Rates, Slab
 
 SAID = {key: operation for section in SECTIONS.values() for key, operation in section.items()}
 DELIVERED = "pay accept assign pick_up deliver"
@@ -115,6 +118,12 @@ def test_each_example_fits_its_schema_and_its_decoder(document, faults):
             decode(json.dumps(said.example).encode(), said.body)
 
 
+def test_slabs_can_be_put_back_as_they_are_shown(faults):
+    shown = slabs.shown([Slab(from_paise=0, flat_paise=900), Slab(from_paise=10_000, rate_ppm=25_000)])
+
+    assert faults("SlabsBody", [json.loads(to_json({"slabs": shown}))]) == []
+
+
 def test_each_rule_is_for_a_field_that_exists(document):
     schemas = {name: schema for name, schema in document["components"]["schemas"].items() if name.endswith("Body")}
     fields = {key for name, schema in schemas.items() for f in schema["properties"] for key in (f, f"{name}.{f}")}
@@ -152,10 +161,10 @@ async def test_our_webhooks_fit_theirs(events, faults):
     async def post(_, message):
         sent.append(json.loads(msgspec.json.encode(message)))
 
-    for event in events:
+    for event in (*events, PaymentEvent(key="settlements/setl_1", sequence=1, name="settlement_booked", at_ms=1)):
         await send_webhook(SimpleNamespace(post=post), event)
 
-    assert {"payee", "order_id"} <= {name for message in sent for name in message["data"]}
+    assert {"payee", "order_id", "settlement"} <= {name for message in sent for name in message["data"]}
     assert faults("EventWebhook", sent) == []
 
 
