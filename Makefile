@@ -12,7 +12,7 @@ WORKERS ?= 3
 
 # Each runs the slow tests of one folder under tests/.
 SLOW := browser deploy interop kafka-security monitoring openapi packaging payouts reconciliation restore upgrade
-BENCHES := backlog console export interfaces overload reconcile recovery timers
+BENCHES := backlog console export interfaces notifier overload reconcile recovery timers
 
 .PHONY: demo test lint simulate chaos bench schemas dashboards format $(SLOW:%=test-%) $(BENCHES:%=bench-%)
 

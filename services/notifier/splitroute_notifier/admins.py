@@ -2,6 +2,8 @@
 
 from collections import Counter
 
+from msgspec.structs import replace
+
 from splitroute_common.kafka.producer import Outgoing
 from splitroute_common.logs import log
 from splitroute_notifier.channels.base import Letter, Refused, Send, TryLater
@@ -20,7 +22,7 @@ SINGLES_A_MINUTE = 10
 _TOPIC, _TYPE = "admin_message", "order_request"
 # The alert that a push to the admins has failed is itself never pushed.
 _OWN_ALERTS = "notifier-admins/"
-_SEEN_MAX = 100_000
+_SEEN_MAX = 20_000
 _LIFETIME_MS = KINDS["alert"].lifetime_ms
 
 
@@ -44,7 +46,7 @@ class Admins:
     def add(self, alert: Alert) -> bool:
         is_new = not (alert.id.startswith(_OWN_ALERTS) or alert.id in self._done or alert.id in self.waiting)
         if is_new:
-            self.waiting[alert.id] = alert
+            self.waiting[alert.id] = replace(alert, message="")
         return is_new
 
     async def push_next(self, now_ms: int) -> bool:

@@ -18,7 +18,10 @@ from splitroute_schemas.policy import DAY_MS
 from splitroute_schemas.releases import LaterRelease
 
 # Beyond this many, alerts wait in Kafka.
-_WAITING_MAX = 50_000
+_WAITING_MAX = 5000
+_BATCH_RECORDS_MAX = 500
+# Alerts are small, and the client takes several times an alert's size for each that it has fetched ahead.
+_READING = {"queued.min.messages": 500, "max.partition.fetch.bytes": 16_384, "max.poll.interval.ms": DAY_MS}
 
 _Partition = tuple[str, int]
 
@@ -35,15 +38,16 @@ class AlertFeed:
         session_ms = round(self._settings.session_timeout_s * 1000)
         config = {"session.timeout.ms": session_ms, "heartbeat.interval.ms": session_ms // 3}
         names = [self._settings.name_of(topic) for topic in (topics.STRAYS, topics.EVENT_ALERTS)]
-        async with open_reader(self._settings, "notifier-alerts", config | {"max.poll.interval.ms": DAY_MS}) as reader:
+        async with open_reader(self._settings, "notifier-alerts", config | _READING) as reader:
             await reader.call(lambda: reader.consumer.subscribe(names, on_revoke=self._forget, on_lost=self._forget))
             while True:
                 if len(self._admins.waiting) >= _WAITING_MAX:
                     await asyncio.sleep(1)
-                elif messages := await reader.batch():
+                elif messages := await reader.batch(_BATCH_RECORDS_MAX):
                     for message in messages:
                         await self._take(message)
-                    await self._commit(reader)
+                    if not self._admins.waiting:  # or the next push commits
+                        await self._commit(reader)
                 while await self._admins.push_next(now_ms()):
                     await self._commit(reader)
 

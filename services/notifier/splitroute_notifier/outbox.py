@@ -104,15 +104,16 @@ def queued(
     return after
 
 
-def trimmed(outbox: Outbox) -> tuple[Outbox, list[Item]]:
-    """An outbox that can be saved, and the oldest items, which had to go for that."""
+def trimmed(outbox: Outbox) -> tuple[Outbox, bytes, list[Item]]:
+    """An outbox that can be saved, its bytes, and the oldest items, which had to go for that."""
     kept = replace(outbox, messages=outbox.messages[-MESSAGES_MAX:])
-    excess, dropped = len(pack(kept)) - BYTES_MAX, 0
+    packed = pack(kept)
+    excess, dropped = len(packed) - BYTES_MAX, 0
     while excess > 0:
         excess -= len(pack(outbox.webhooks[dropped]))
         dropped += 1
     kept.webhooks = outbox.webhooks[dropped:]
-    return kept, [*outbox.webhooks[:dropped], *outbox.messages[:-MESSAGES_MAX]]
+    return kept, pack(kept) if dropped else packed, [*outbox.webhooks[:dropped], *outbox.messages[:-MESSAGES_MAX]]
 
 
 def next_due(outbox: Outbox, channel: str, now_ms: int) -> Item | None:
@@ -131,6 +132,10 @@ def is_last_try(item: Item) -> bool:
     return isinstance(item, Webhook) and item.failures >= len(_WEBHOOK_STEPS)
 
 
+def due_with_tries_left(outbox: Outbox, now_ms: int) -> list[Webhook]:
+    return [webhook for webhook in outbox.webhooks if webhook.due_ms <= now_ms and not is_last_try(webhook)]
+
+
 def message_wait_ms(failures: int, first_retry_ms: int) -> int:
     return first_retry_ms * _MESSAGE_STEPS[min(failures, len(_MESSAGE_STEPS) - 1)]
 
@@ -140,7 +145,8 @@ def postponed(outbox: Outbox, item: Item, now_ms: int, first_retry_ms: int, wait
     failures = item.failures + 1
     if isinstance(item, Webhook):
         later = replace(item, failures=failures, due_ms=now_ms + first_retry_ms * _WEBHOOK_STEPS[item.failures])
-        return replace(outbox, webhooks=[later if w.id == item.id else w for w in outbox.webhooks])
+        webhooks = [later if w.event.sequence == item.event.sequence else w for w in outbox.webhooks]
+        return replace(outbox, webhooks=webhooks)
     due_ms = min(now_ms + max(message_wait_ms(item.failures, first_retry_ms), wait_ms_min), item.expires_ms)
     messages = [replace(m, failures=failures, due_ms=due_ms) if m.id == item.id else m for m in outbox.messages]
     return replace(outbox, messages=messages)

@@ -68,6 +68,7 @@ def _compiled(path: Path, allowed: Collection[str]) -> Template:
         if unknown := meta.find_undeclared_variables(parsed) - set(allowed):
             raise ValueError(f"it uses {', '.join(sorted(unknown))}, but is given only {', '.join(allowed)}")
         template = environment.from_string(parsed)
+        template.globals = dict(template.globals)  # every render copies them, and a ChainMap is slow to copy
         title, body = _title_and_body(template.render(dict.fromkeys(allowed, "1")))
         if not title or (path.suffix == ".txt" and not body):
             raise ValueError("it needs a title line and then a body" if path.suffix == ".txt" else "it is empty")

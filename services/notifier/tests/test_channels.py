@@ -31,9 +31,11 @@ ADDRESSES = {"push": "device-1", "email": "customer@example.com", "sms": "900000
 async def send(providers, stand_ins):
     async with aiohttp.ClientSession() as http:
         fcm = Fcm(http, stand_ins[0].service_account, os.environ["SPLITROUTE_FCM_BASE_URL"])
-        channels = {"push": fcm.to_device, "topic": fcm.to_topic, "email": Smtp(load(SmtpSettings)).send}
+        smtp = Smtp(load(SmtpSettings))
+        channels = {"push": fcm.to_device, "topic": fcm.to_topic, "email": smtp.send}
         channels["sms"] = sms.Exotel(http, load(SmsSettings)).send
         yield lambda channel, **changes: channels[channel](letter(channel, **changes))
+        await smtp.close()
 
 
 def letter(channel, values=None, **changes):
@@ -152,7 +154,9 @@ async def test_starttls_needs_a_trusted_certificate_and_never_falls_back(provide
         for wrong in ({"smtp_ca_file": None}, {"smtp_password": "wrong"}, without_tls):
             with pytest.raises(TryLater):
                 await Smtp(SmtpSettings(**good | wrong)).send(letter("email"))
-        await Smtp(SmtpSettings(**good)).send(letter("email"))
+        smtp = Smtp(SmtpSettings(**good))
+        await smtp.send(letter("email"))
+        await smtp.close()
 
     assert (len(inbox.received), len(providers.inbox.received)) == (1, 0)
 

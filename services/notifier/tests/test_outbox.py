@@ -41,13 +41,15 @@ def test_a_notice_is_tried_for_about_three_days():
     while not outbox.is_last_try(box.webhooks[0]):
         box = outbox.postponed(box, box.webhooks[0], box.due_ms, 5000)
     assert box.due_ms / DAY_MS == pytest.approx(3, abs=0.2)
+    assert outbox.due_with_tries_left(box, box.due_ms) == []
 
 
 def test_an_outbox_too_large_to_save_gives_up_its_oldest_notices():
-    assert outbox.trimmed(holding(1, 2)) == (holding(1, 2), [])
-    kept, dropped = outbox.trimmed(holding(1, 2, 3, 4, snapshot="x" * 400_000))
+    assert outbox.trimmed(holding(1, 2)) == (holding(1, 2), pack(holding(1, 2)), [])
+    kept, packed, dropped = outbox.trimmed(holding(1, 2, 3, 4, snapshot="x" * 400_000))
     assert (sequences(dropped), sequences(kept.webhooks), kept.last_sequence) == ([1, 2], [3, 4], 4)
-    assert len(pack(kept)) <= outbox.BYTES_MAX < VALUE_BYTES_MAX
+    assert packed == pack(kept)
+    assert len(packed) <= outbox.BYTES_MAX < VALUE_BYTES_MAX
 
 
 def test_an_outbox_saved_with_webhooks_alone_is_read():

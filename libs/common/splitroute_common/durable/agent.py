@@ -16,6 +16,7 @@ from splitroute_common.durable.consumer import Consumer
 from splitroute_common.durable.faust_app import App, build_app
 from splitroute_common.durable.fetched import Record
 from splitroute_common.durable.job import Input, Job
+from splitroute_common.durable.room import Room
 from splitroute_common.durable.shard import Shard
 from splitroute_common.durable.store import PartitionStore
 from splitroute_common.durable.watchdog import Standstills, Watchdog
@@ -27,7 +28,6 @@ from splitroute_common.settings import AgentSettings, CannotStart
 from splitroute_schemas.topics import Topic
 
 _TICK_S = 0.25
-_UNSAVED_BYTES_MAX = 6 << 20
 _UNSENT_RECORDS_MAX = 1500
 _UNSENT_RECORDS_TO_STOP_TIMERS = 10_000
 _STOP_TIMEOUT_S = 10
@@ -64,6 +64,7 @@ class DurableAgent:
         self._watchdog = Watchdog(job.service, self._may_stand_still)
         self._standstills = Standstills()
         self.checkpoints = Checkpoints(self._shards.values(), producer, job.changelog, self._commit)
+        self.room = Room(self._shards.values(), job.unsaved_bytes_max, self._save)
 
     @contextlib.asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
@@ -128,8 +129,8 @@ class DurableAgent:
             await self._job.wait_for_room()
             if self._producer.backlog > _UNSENT_RECORDS_MAX:
                 await self._producer.acknowledged()
-            if sum(shard.unsaved_bytes for shard in self._shards.values()) > _UNSAVED_BYTES_MAX:
-                await self._save()
+            await self.room.applied()
+            await self.room.make()
         finally:
             self._waiting_for_room = False
 
@@ -150,8 +151,16 @@ class DurableAgent:
         if shard is None or not shard.owned or not self._taking_input:
             return
         _INPUTS.labels(self._job.service).inc(len(records))
+        inputs = [Input(r.key or b"", r.value, r.offset, r.timestamp, r.headers) for r in records]
+        if self._job.has_large_states:
+            self._host.spawn(self.room.apply(shard, inputs, self._apply))
+        else:
+            self._apply(shard, inputs)
+
+    def _apply(self, shard: Shard, inputs: Sequence[Input]) -> None:
         try:
-            shard.apply([Input(r.key or b"", r.value, r.offset, r.timestamp, r.headers) for r in records], now_ms())
+            if shard.owned and self._taking_input:
+                shard.apply(inputs, now_ms())
         except Exception as error:  # Faust would log it and carry on
             shard.owned = False
             self._host.stop(error)
@@ -218,7 +227,7 @@ class DurableAgent:
             if now_ms() >= self._ask_again_at_ms.get(partition, 0):
                 self._ask_again_at_ms[partition] = now_ms() + _ASK_AGAIN_AFTER_MS
                 await self._seek(shard)
-        elif self._fetched_to.get(partition, 0) <= shard.next_offset:
+        elif self._fetched_to.get(partition, 0) <= shard.next_offset or self.room.holds_next_of(shard):
             self._stood_at.pop(partition, None)
         elif self._stood_at.get(partition) != shard.next_offset:
             self._stood_at[partition] = shard.next_offset

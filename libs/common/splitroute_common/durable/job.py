@@ -53,6 +53,9 @@ class Job:
     parks: bool = False
     # How long input may gather between fetches, and the rate at which it gathers for that long.
     pace: Pace = Pace()
+    # Input waits while more than this is unsaved: between batches, or with large states between records.
+    unsaved_bytes_max: int = 6 << 20
+    has_large_states: bool = False
 
     def apply(self, shard: "Shard", state: bytes, record: Input) -> Step:
         """Called once for each input, in order, and again after a crash."""

@@ -2,6 +2,7 @@
 
 import hashlib
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Protocol
 
 TIMEOUT_S = 15
@@ -32,7 +33,7 @@ class Letter:
     expires_ms: int
     data: dict[str, str] = field(default_factory=dict)
 
-    @property
+    @cached_property
     def digest(self) -> str:
         """The same on every attempt, so that the receiving end can drop a repeat."""
         return hashlib.sha256(self.identity.encode()).hexdigest()[:32]

@@ -8,6 +8,7 @@ from typing import Any
 import aiohttp
 import jwt
 import msgspec
+from yarl import URL
 
 from splitroute_common.clock import now_ms
 from splitroute_common.settings import CannotStart
@@ -44,7 +45,7 @@ class Fcm:
             problem = f"{credentials_file} is not a service account's key file ({type(error).__name__})"
             raise CannotStart(f"SPLITROUTE_FCM_CREDENTIALS_FILE: {problem}") from None
         self._http = http
-        self._url = f"{base_url.rstrip('/')}/v1/projects/{self._account.project_id}/messages:send"
+        self._url = URL(f"{base_url.rstrip('/')}/v1/projects/{self._account.project_id}/messages:send")
         self._token, self._renew_at_s = "", 0.0
         self._renewing = asyncio.Lock()
 
@@ -55,11 +56,12 @@ class Fcm:
         await self._send({"topic": letter.address} | _message(letter))
 
     async def _send(self, message: dict[str, Any]) -> None:
+        request = msgspec.json.encode({"message": message})
         try:
             async with asyncio.timeout(TIMEOUT_S):
-                token = await self._access_token()
-                headers = {"Authorization": f"Bearer {token}"}
-                async with self._http.post(self._url, json={"message": message}, headers=headers) as answer:
+                token = self._token if time.time() < self._renew_at_s else await self._renewed_token()
+                headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/json"}
+                async with self._http.post(self._url, data=request, headers=headers) as answer:
                     body = await answer.read()
         except (aiohttp.ClientError, TimeoutError, msgspec.DecodeError) as error:
             raise TryLater(f"FCM did not answer ({type(error).__name__})") from None
@@ -72,7 +74,7 @@ class Fcm:
         wait_ms = retry_after_ms(answer.headers.get("Retry-After"), 60 if answer.status == 429 else 0)
         raise TryLater(f"FCM answered {answer.status}", wait_ms)
 
-    async def _access_token(self) -> str:
+    async def _renewed_token(self) -> str:
         async with self._renewing:
             if time.time() >= self._renew_at_s:
                 form = {"grant_type": _GRANT, "assertion": self._assertion()}
