@@ -179,7 +179,7 @@ async def _run(steady: int, backlog: int, people: bool) -> None:
 
 @click.command(context_settings={"show_default": True})
 @click.option("--steady", type=click.IntRange(1, 10_000), default=600, help="Orders that come at 50 a second.")
-@click.option("--backlog", type=click.IntRange(1, 100_000), default=3000, help="Orders whose events then wait.")
+@click.option("--backlog", type=click.IntRange(1, 100_000), default=2000, help="Orders whose events then wait.")
 @click.option("--people/--no-people", default=True, help="Whether push, email and SMS stay on for the backlog.")
 def main(steady: int, backlog: int, people: bool) -> None:
     """Measure the notifier's rate, CPU and peak memory (RSS). Its providers and the platform are local stand-ins."""
