@@ -11,6 +11,7 @@ from aiohttp import web
 from prometheus_client import Gauge
 from prometheus_client.aiohttp import make_aiohttp_handler
 
+from splitroute_common.connections import Connections
 from splitroute_common.listening import listening
 from splitroute_common.logs import log
 from splitroute_common.settings import CannotStart
@@ -99,7 +100,7 @@ async def _listen(stack: AsyncExitStack, app: web.Application, address: str, por
     stack.push_async_callback(runner.cleanup)
     assert runner.server is not None
     try:
-        await stack.enter_async_context(listening(runner.server, address, port))
+        await stack.enter_async_context(listening(Connections(runner.server).open, address, port))
     except OSError as error:
         raise CannotStart(f"cannot listen on {address}:{port}: {error.strerror}") from error
 
