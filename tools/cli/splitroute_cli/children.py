@@ -11,6 +11,9 @@ import aiohttp
 from splitroute_stack.ports import free_port
 from splitroute_stack.process import Process
 
+_COMMAND = (sys.executable, "-m", "splitroute_cli")
+_MIGRATE_TIMEOUT_S = 3600
+
 
 class Child(Process):
     def __init__(self, name: str, arguments: Sequence[str], port: int, data: Path, env: Mapping[str, str]) -> None:
@@ -21,8 +24,9 @@ class Child(Process):
             "SPLITROUTE_PORT": str(port),
             "SPLITROUTE_STATE_DIR": str(self.state_dir),
         }
-        argv = [sys.executable, "-m", "splitroute_cli", *arguments]
-        super().__init__(name, argv, log=data / "logs" / f"{name}.log", env={**os.environ, **env, **own})
+        super().__init__(
+            name, [*_COMMAND, *arguments], log=data / "logs" / f"{name}.log", env={**os.environ, **env, **own}
+        )
 
     async def is_ready(self, http: aiohttp.ClientSession) -> bool:
         try:
@@ -40,6 +44,11 @@ def simulator_child(webhook_url: str, data: Path, env: Mapping[str, str]) -> Chi
     port = free_port()
     options = ["--port", str(port), "--webhook-url", webhook_url, "--state-file", str(data / "simulator.state")]
     return Child("simulator", ["simulator", *options], port, data, env)
+
+
+def migrate_in_child(data: Path) -> None:
+    """What it imports would stay in the memory of a process that goes on to serve."""
+    Process("splitroute migrate", [*_COMMAND, "migrate"], log=data / "logs/migrate.log").run(_MIGRATE_TIMEOUT_S)
 
 
 def stop_all(children: Iterable[Child]) -> None:

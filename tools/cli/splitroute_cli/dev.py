@@ -15,10 +15,10 @@ import click
 import uvloop
 from aiohttp import web
 
-from splitroute_cli.children import Child, service_child, simulator_child, stop_all
+from splitroute_cli.children import Child, migrate_in_child, service_child, simulator_child, stop_all
 from splitroute_cli.dev_providers import StandIns
 from splitroute_cli.dev_settings import local_settings, published
-from splitroute_cli.install import install
+from splitroute_cli.footprint import tune_for_batches
 from splitroute_cli.ports import require_free
 from splitroute_cli.services import SERVICES, service_named
 from splitroute_common import logs, tracing
@@ -47,6 +47,7 @@ def run_dev(port: int, data: Path, stand_ins: bool) -> None:
 def run_stack(port: int, data: Path, on_ready: OnReady, stand_ins: bool = True) -> None:
     """Returns after SIGTERM, SIGINT or `Host.stop`, with everything stopped."""
     require_free(port)
+    tune_for_batches()
     _on_stop_signals(_interrupt)
     try:
         _run_stack(port, data.resolve(), on_ready, stand_ins)
@@ -87,7 +88,7 @@ def _run_stack(port: int, data: Path, on_ready: OnReady, stand_ins: bool) -> Non
         cleanup.enter_context(published(data, settings))
         os.environ.update(settings)
         logs.configure("api-and-ingress", load(HostSettings).log_level, (data / "logs/api-and-ingress.log").open("ab"))
-        uvloop.run(install())
+        migrate_in_child(data)
 
         providers = StandIns(data) if simulated and stand_ins else None
         simulator_env = providers.simulator_settings() if providers else {}

@@ -29,11 +29,12 @@ def serve(name: str) -> None:
 
     import uvloop
 
-    from splitroute_cli.footprint import keep_small
+    from splitroute_cli.footprint import leave_out_unused_modules, tune_for_batches
     from splitroute_common.settings import CannotStart, HostSettings, load
 
     settings = load(HostSettings)
-    keep_small()
+    leave_out_unused_modules()
+    tune_for_batches()
 
     from splitroute_common import logs, tracing
     from splitroute_common.host import Host
