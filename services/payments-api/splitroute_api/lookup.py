@@ -36,14 +36,14 @@ class Payees:
         return self._directory.get(key)
 
     def every(self) -> ItemsView[str, PayeeAccount]:
-        if not self._directory.caught_up.is_set():
-            raise Refusal(503, "NOT_READY", "The payees are still being read: repeat the request")
-        return self._directory.every()
+        return self._whole_directory().every()
+
+    def restaurant_ids_of(self, vendor_id: str) -> list[str]:
+        return self._whole_directory().restaurant_ids_of(vendor_id)
 
     def exists(self, key: str) -> bool:
         """For checking many at once, without asking the engine about each."""
-        self.every()  # refuses until the directory is whole
-        return self.known(key) is not None
+        return self._whole_directory().get(key) is not None
 
     async def standing(self, kind: PayeeKind, payee_id: str, deadline: float | None = None) -> Standing:
         return standing_of(await self.named(kind, payee_id, deadline))
@@ -81,3 +81,8 @@ class Payees:
                 return reply
             restaurant_id = reply.message
         raise Refusal(409, "ORDER_CHANGED", "The order's restaurant changed meanwhile. Repeat the request")
+
+    def _whole_directory(self) -> PayeeDirectory:
+        if not self._directory.caught_up.is_set():
+            raise Refusal(503, "NOT_READY", "The payees are still being read: repeat the request")
+        return self._directory

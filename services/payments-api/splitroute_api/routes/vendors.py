@@ -33,7 +33,7 @@ class VendorRoutes:
 
     async def pending_orders(self, call: Call) -> bytes:
         page, vendor = paging.time_page(call.request, newest_first=False), call.principal
-        own = [p.id for _, p in self.payees.every() if p.vendor_id == vendor.id and p.kind == "restaurant"]
+        own = self.payees.restaurant_ids_of(vendor.id)
         rows = await self.database.fetch(_WAITING, page.limit + 1, own, page.at, page.tie)
         cursor = page.cut(rows, "placed_at", "key")
         orders = [view_for(vendor, read_order(row["snapshot"])) for row in rows]
