@@ -77,6 +77,8 @@ async def test_the_platform_is_refused_a_dry_run_that_a_route_lacks(api, engine,
         ("POST", "orders/o1/adopt", adoption),
         ("PUT", "drivers/d1", payee_body),
         ("POST", "drivers/d1/retry-onboarding", None),
+        ("POST", "payment/create-order", {"order_id": "o1"}),
+        ("POST", "payment/verify-signature", {}),
     ):
         assert (await api(method, f"{path}?dry_run=true", body)).outcome == (422, "INVALID_FIELD", "dry_run")
     assert engine.received == []

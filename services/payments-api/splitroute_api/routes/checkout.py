@@ -10,6 +10,7 @@ from splitroute_api.access.parties import Parties
 from splitroute_api.access.rules import Access
 from splitroute_api.bodies import fields
 from splitroute_api.bodies.checkout import CREATE_ORDER, SIGNATURE, SignatureBody
+from splitroute_api.dry_run import refuse_dry_run
 from splitroute_api.engine import Engine, accepted
 from splitroute_api.http.answers import to_json
 from splitroute_api.http.call import Call
@@ -54,6 +55,7 @@ class CheckoutRoutes:
         router.add("POST", "/payment/verify-signature", self.verify_signature, access)
 
     async def create_order(self, call: Call) -> bytes:
+        refuse_dry_run(call)
         order_id = call.key = fields.identifier((await call.body(CREATE_ORDER)).order_id, "order_id")
         acting_for = await self.parties.acting_for(call.principal, order_id)
         command = StartCheckout(caller=self.engine.caller(), acting_for=acting_for)
@@ -63,6 +65,7 @@ class CheckoutRoutes:
         return _for_the_app(known_part(accepted(reply).data, _Checkout), self.keys.razorpay_key_id)
 
     async def verify_signature(self, call: Call) -> bytes:
+        refuse_dry_run(call)
         body = await call.body(SIGNATURE)
         if not is_signed(body, self.keys.razorpay_key_secret.get_secret_value()):
             raise Refusal(400, "INVALID_SIGNATURE", "The signature does not match this payment", "razorpay_signature")

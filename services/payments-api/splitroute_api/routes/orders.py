@@ -79,8 +79,7 @@ class OrderRoutes:
 
     async def take(self, call: Call) -> bytes:
         call.key = fields.identifier((await call.body(milestones.TAKE)).order_id, "order_id")
-        if dry_run.is_dry_run(call):  # it would show an order that is not the driver's, and leave no trace
-            raise invalid("dry_run", "is not for this route")
+        dry_run.refuse_dry_run(call)  # it would show an order that is not the driver's, and leave no trace
         return await self._decide(call, "assign-driver", call.key, to_json({"driver_id": call.principal.id}))
 
     async def confirm_wallet_credit(self, call: Call) -> bytes:
@@ -92,8 +91,7 @@ class OrderRoutes:
         """Unlike a sender on Kafka, this caller need not name the restaurant: the engine can be asked."""
         body, who = await call.body(milestones.CLOSED_ORDER), call.principal
         call.key = fields.identifier(body.order_id, "order_id")
-        if dry_run.is_dry_run(call):
-            raise invalid("dry_run", "is not for this route")
+        dry_run.refuse_dry_run(call)
         report = milestones.closed_report(body, self.engine.caller(), _driver_id(who))
         report.acting_for = await self.parties.acting_for(who, call.key)
         return shown_to(who, accepted(await self.payees.ask_with_restaurant(call.key, report)).data)
