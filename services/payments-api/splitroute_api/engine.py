@@ -28,21 +28,25 @@ COMMAND_LIFE_MS = 10_000
 # For routes that send many. It is above what the router admits, so that staff get through a flood of commands.
 WAITING_COMMANDS_MAX = 10_000
 
+_LOOK_FOR_OVERDUE_EVERY_S = 0.25
 _NO_ANSWER = "No answer came in time. The command may or may not have been applied, and is safe to repeat"
 
 
 class Engine:
     def __init__(self, host: Host, settings: KafkaSettings, watch: TopicWatch) -> None:
+        self._loop = asyncio.get_running_loop()
         self._producer = Producer(host, settings, pace=paces.COMMANDS, timeout_s=3)
         self._partition = random.randrange(settings.partitions)
         self._replica = secrets.token_hex(8)
         self._request_numbers = itertools.count()
         self._replies = Decoder(Reply, drop_unknown=True)
-        self._waiting: dict[bytes, asyncio.Future[Reply | None]] = {}
+        self._waiting: dict[bytes, tuple[asyncio.Future[Reply | None], float]] = {}
+        self._has_waiting = asyncio.Event()
         self._listening = asyncio.Event()
         metrics.WAITING_COMMANDS.set_function(lambda: len(self._waiting))
         host.ready["payments-api hears replies"] = self._listening.is_set
         host.spawn(self._listen(settings, watch))
+        host.spawn(self._give_up_on_overdue())
 
     def caller(self) -> Caller:
         """Good for one sending of one command."""
@@ -52,31 +56,39 @@ class Engine:
             expires_ms=now_ms() + COMMAND_LIFE_MS,
         )
 
-    @staticmethod
-    def deadline() -> float:
+    def deadline(self) -> float:
         """For a request that sends several commands, which share one wait."""
-        return asyncio.get_running_loop().time() + REPLY_WAIT_S
+        return self._loop.time() + REPLY_WAIT_S
 
     async def ask(self, key: str, command: Command, deadline: float | None = None) -> Reply:
         """The engine's decision, which may be a refusal. A reply proves that Kafka took the command."""
         if len(self._waiting) >= WAITING_COMMANDS_MAX:
             raise Refusal(503, "OVERLOADED", "Too many commands are waiting. This one was not sent: repeat it")
         deadline = deadline or self.deadline()
-        loop, request_id = asyncio.get_running_loop(), command.caller.request_id.encode()
-        waiter: asyncio.Future[Reply | None] = loop.create_future()
-        self._waiting[request_id] = waiter
-        timer = loop.call_at(deadline, _settle, waiter, None)
+        request_id, waiter = command.caller.request_id.encode(), self._loop.create_future()
+        self._waiting[request_id] = waiter, deadline
+        self._has_waiting.set()
         try:
             if not self._listening.is_set():
                 await self._wait_until_listening(deadline)
             self._producer.send(Outgoing(topics.INBOX, key.encode(), encode(command)))
-            reply = await waiter
+            reply: Reply | None = await waiter
         finally:
-            timer.cancel()
             del self._waiting[request_id]
         if reply is None:
             raise Refusal(503, "NO_ANSWER", _NO_ANSWER)
         return reply
+
+    async def _give_up_on_overdue(self) -> None:
+        """A timer for each command would cost as much as sending it."""
+        while await self._has_waiting.wait():
+            await asyncio.sleep(_LOOK_FOR_OVERDUE_EVERY_S)
+            now = self._loop.time()
+            for waiter, deadline in self._waiting.values():
+                if deadline <= now:
+                    _settle(waiter, None)
+            if not self._waiting:
+                self._has_waiting.clear()
 
     async def _wait_until_listening(self, deadline: float) -> None:
         try:
@@ -99,7 +111,8 @@ class Engine:
     def _receive(self, message: Message) -> None:
         if error := message.error():
             log.warning("replies_not_read", error=error.str())
-        elif waiter := self._waiting.get(message.key() or b""):
+        elif waiting := self._waiting.get(message.key() or b""):
+            waiter, _ = waiting
             try:
                 _settle(waiter, self._replies.decode(message.value()))
             except (UnreadableRecord, LaterRelease) as problem:
