@@ -32,6 +32,15 @@ def test_only_a_busy_stream_waits_and_never_beyond_the_limit(clock):
     assert paced.wait_s() == 0
 
 
+def test_a_stream_that_is_behind_does_not_wait_until_it_has_caught_up(clock):
+    clock(pacer)
+    paced = pacer.Pacer(Pace(0.05))
+    paced.passed(100_000, behind=True)
+    assert paced.wait_s() == 0
+    paced.passed(100_000)
+    assert paced.wait_s() == pytest.approx(0.05)
+
+
 @pytest.mark.parametrize(
     ("sent_at_s", "records", "after_s", "leaves_at_s"),
     [

@@ -9,11 +9,11 @@ from splitroute_common.database import DatabaseUnavailable, connect
 from splitroute_common.host import Host
 from splitroute_common.kafka.admin import TopicWatch
 from splitroute_common.kafka.producer import Producer
-from splitroute_common.kafka.reader import open_reader
+from splitroute_common.kafka.reader import GROUP_MEMBER, open_reader
 from splitroute_common.logs import log
 from splitroute_common.readings import Reading
 from splitroute_common.settings import load
-from splitroute_ledger.feed import READER_CONFIG, TOPICS, Feed
+from splitroute_ledger.feed import TOPICS, Feed
 from splitroute_ledger.follower import Follower
 from splitroute_ledger.gauges import read_books
 from splitroute_ledger.housekeeping import keep_pruning, keep_reviewing
@@ -37,7 +37,7 @@ async def service(host: Host) -> AsyncIterator[None]:
     watch = TopicWatch(host, settings, "ledger")
     async with (
         aclosing(Postgres(settings, timeout_s=_STATEMENT_TIMEOUT_S, session=INDEXED_PLANS)) as postgres,
-        open_reader(settings, "ledger", READER_CONFIG) as reader,
+        open_reader(settings, "ledger", GROUP_MEMBER) as reader,
         connect(settings) as database,
     ):
         producer, feed = Producer(host, settings), Feed(reader, settings)

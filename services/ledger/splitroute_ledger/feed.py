@@ -6,7 +6,7 @@ from functools import partial
 from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, KafkaException, Message, TopicPartition
 
 from splitroute_common import tracing
-from splitroute_common.kafka.reader import Reader
+from splitroute_common.kafka.reader import PASSED_OVER, POSITION_GONE, Reader
 from splitroute_common.logs import log
 from splitroute_common.settings import CannotStart, KafkaSettings
 from splitroute_ledger.batch import Fetched
@@ -14,17 +14,9 @@ from splitroute_ledger.positions import Partition
 from splitroute_schemas import topics
 
 TOPICS = (topics.PAYMENT_EVENTS, topics.STRAYS, topics.ACTIVITY)
-READER_CONFIG = {
-    "auto.offset.reset": "error",
-    # An eager strategy: every rebalance takes all partitions away, and then hands out a whole new share.
-    "partition.assignment.strategy": "roundrobin",
-    "session.timeout.ms": 6000,
-    "heartbeat.interval.ms": 1000,
-}
 # Each is held several times over on its way to PostgreSQL.
 BATCH_RECORDS_MAX = 500
 _ASK_TIMEOUT_S = 2
-_POSITION_GONE = (KafkaError._AUTO_OFFSET_RESET, KafkaError._LOG_TRUNCATION)
 
 
 class Feed:
@@ -63,7 +55,7 @@ class Feed:
         records = []
         for message in messages:
             if error := message.error():
-                if error.code() in _POSITION_GONE and message.topic() == self._full_names[topics.ACTIVITY.name]:
+                if error.code() in POSITION_GONE and message.topic() == self._full_names[topics.ACTIVITY.name]:
                     # Activity expires and is no part of the books, so a rebuild reads whatever is left of it.
                     self._expired.add((topics.ACTIVITY.name, message.partition() or 0))
                     self.flowing = False
@@ -107,12 +99,11 @@ class Feed:
 
 
 def _check_passing(error: KafkaError, message: Message) -> None:
-    if error.code() in _POSITION_GONE:
+    if error.code() in POSITION_GONE:
         raise CannotStart(
             f"topic {message.topic()}, partition {message.partition()} no longer holds the position saved in the "
             f"table `positions`, and going on would leave records out of the books ({error.str()})"
         )
-    # librdkafka skips a batch that it cannot unpack.
-    if error.fatal() or error.code() in (KafkaError._BAD_MSG, KafkaError._BAD_COMPRESSION, KafkaError._NOT_IMPLEMENTED):
+    if error.fatal() or error.code() in PASSED_OVER:
         raise KafkaException(error)
     log.warning("kafka_read_failed", error=error.str())

@@ -27,7 +27,6 @@ class Follower:
         self._postgres = postgres
         self._store = store
         self._pacer = Pacer(paces.BOOKS)
-        self._is_behind = False
         self._positions: dict[Partition, int] = {}
         self._turn_began_at: float | None = None
         self._checked_in_at = time.monotonic()
@@ -57,12 +56,11 @@ class Follower:
                 await asyncio.sleep(_ASK_AGAIN_AFTER_S)
 
     async def _store_next_batch(self) -> None:
-        if not self._is_behind and (wait_s := self._pacer.wait_s()):
+        if wait_s := self._pacer.wait_s():
             await asyncio.sleep(wait_s)
         records = await self._feed.batch()
-        self._is_behind = len(records) == BATCH_RECORDS_MAX
         if records:
-            self._pacer.passed(len(records))
+            self._pacer.passed(len(records), behind=len(records) == BATCH_RECORDS_MAX)
             await self._store.write(records, self._positions)
             self.has_stored.set()
             metrics.DELAY_SECONDS.set(max(0, now_ms() - records[-1].written_ms) / 1000)

@@ -35,7 +35,6 @@ class ConsumerThread(driver.AIOKafkaConsumerThread):
         self.next_offsets: dict[TP, int] = {}
         self._wanted: set[TP] = set()
         self._changelogs_behind: dict[TP, None] = {}
-        self._input_behind = False
 
     async def call_thread(self, fun: Callable[..., Awaitable[Any]], *args: Any, **kwargs: Any) -> Any:
         """mode's queue makes several tasks for each call, and runs only one call beside the waiting fetch."""
@@ -89,7 +88,7 @@ class ConsumerThread(driver.AIOKafkaConsumerThread):
         # Waiting before the request, not after it, lets the batch gather at the broker and adds no second wait.
         async def gather_then_fetch(*arguments: Any) -> Any:
             try:
-                if not self._input_behind and (wait_s := self.pacer.wait_s()):
+                if wait_s := self.pacer.wait_s():
                     await asyncio.sleep(wait_s)
             except asyncio.CancelledError:  # as the fetch itself does: aiokafka awaits it after canceling it
                 return False
@@ -111,8 +110,7 @@ class ConsumerThread(driver.AIOKafkaConsumerThread):
             at_end = unread <= (0 if tp in self._changelogs_behind else _CATCH_UP_RECORDS_MAX)
             batches[tp] = Fetched(records, self.next_offsets.get(tp), at_end)
             if tp.topic not in changelogs:
-                self.pacer.passed(len(records))
-                self._input_behind = unread > 0  # a backlog has gathered already
+                self.pacer.passed(len(records), behind=unread > 0)
             elif at_end:
                 self._changelogs_behind.pop(tp, None)
             else:

@@ -16,8 +16,11 @@ class Pacer:
         self._pace = pace
         self._recent_records = 0.0
         self._last_batch_at = time.monotonic()
+        self._is_behind = False
 
-    def passed(self, records: int) -> None:
+    def passed(self, records: int, *, behind: bool = False) -> None:
+        """`behind` says that more has gathered already, so that the next batch need not wait."""
+        self._is_behind = behind
         now = time.monotonic()
         self._recent_records = self._recent_records * math.exp((self._last_batch_at - now) / _MEMORY_S) + records
         self._last_batch_at = now
@@ -26,7 +29,7 @@ class Pacer:
         """How much longer the next batch should gather: until the first beat after the last batch."""
         beat_s_max, busy_records_per_s, after_s = self._pace
         busyness = min(1.0, self._recent_records / _MEMORY_S / busy_records_per_s) ** 2
-        if beat_s_max * busyness < _BEAT_S_MIN:
+        if self._is_behind or beat_s_max * busyness < _BEAT_S_MIN:
             return 0.0
         # Each beat is half of the next longer one, so streams under different loads still meet.
         beat_s = beat_s_max * 2.0 ** math.floor(math.log2(busyness))

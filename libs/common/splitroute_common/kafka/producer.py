@@ -116,7 +116,7 @@ class Producer:
 
     async def _send_batches(self) -> None:
         while True:
-            while not (self._has_records.is_set() or await wait_for(self._has_records, _IDLE_POLL_S)):
+            while not await wait_for(self._has_records, _IDLE_POLL_S):
                 self._client.poll(0)  # serves the client's log lines
             if wait_s := self._pacer.wait_s():
                 await asyncio.sleep(wait_s)

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
 from typing import Any, TypeVar
 
-from confluent_kafka import Consumer, Message
+from confluent_kafka import Consumer, KafkaError, Message
 
 from splitroute_common.kafka.config import client_config
 from splitroute_common.settings import KafkaSettings
@@ -14,6 +14,17 @@ from splitroute_common.settings import KafkaSettings
 T = TypeVar("T")
 
 BATCH_RECORDS_MAX = 5000
+# For a reader that joins its group, and must never skip a record in silence.
+GROUP_MEMBER = {
+    "auto.offset.reset": "error",
+    # An eager strategy: every rebalance takes all partitions away, and then hands out a whole new share.
+    "partition.assignment.strategy": "roundrobin",
+    "session.timeout.ms": 6000,
+    "heartbeat.interval.ms": 1000,
+}
+POSITION_GONE = (KafkaError._AUTO_OFFSET_RESET, KafkaError._LOG_TRUNCATION)
+# librdkafka passes over a batch that it cannot unpack.
+PASSED_OVER = (KafkaError._BAD_MSG, KafkaError._BAD_COMPRESSION, KafkaError._NOT_IMPLEMENTED)
 
 
 class Reader:

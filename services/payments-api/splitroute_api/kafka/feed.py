@@ -4,24 +4,16 @@ from typing import NamedTuple
 
 from confluent_kafka import Consumer, KafkaError, KafkaException, Message, TopicPartition
 
-from splitroute_common.kafka.reader import Reader
+from splitroute_common.kafka.reader import GROUP_MEMBER, PASSED_OVER, POSITION_GONE, Reader
 from splitroute_common.logs import log
 
-READER_CONFIG = {
+READER_CONFIG = GROUP_MEMBER | {
     "isolation.level": "read_committed",
-    "auto.offset.reset": "error",
     # The end of a partition lies beyond its last command when a transaction's marker follows that.
     "enable.partition.eof": True,
-    # An eager strategy: every rebalance takes all partitions away, and then hands out a whole new share.
-    "partition.assignment.strategy": "roundrobin",
-    "session.timeout.ms": 6000,
-    "heartbeat.interval.ms": 1000,
 }
 
 _REQUEST_TIMEOUT_S = 3
-_POSITION_GONE = (KafkaError._AUTO_OFFSET_RESET, KafkaError._LOG_TRUNCATION)
-# librdkafka passes over a batch that it cannot unpack.
-_PASSED_OVER = (KafkaError._BAD_MSG, KafkaError._BAD_COMPRESSION, KafkaError._NOT_IMPLEMENTED)
 
 
 class Fetched(NamedTuple):
@@ -74,13 +66,13 @@ class Feed:
             fetched.reached[partition] = offset + 1
         elif error.code() == KafkaError._PARTITION_EOF:
             fetched.reached[partition] = offset
-        elif error.code() in _PASSED_OVER:
+        elif error.code() in PASSED_OVER:
             fetched.losses.append(f"Partition {partition} has a batch that cannot be unpacked: {error.str()}")
         elif error.fatal():
             raise KafkaException(error)
         else:
             log.warning("commands_not_read", error=error.str())
-            if error.code() in _POSITION_GONE:
+            if error.code() in POSITION_GONE:
                 self._flowing = False
 
     def _resume(self) -> Fetched:

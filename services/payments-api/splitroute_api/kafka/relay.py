@@ -43,13 +43,13 @@ class Relay:
                 await self._pass_on(fetched)
                 if fetched.reached:
                     await feed.commit(fetched.reached)
-                # A full batch means a backlog. Ends of partitions take up places in it too.
-                if len(fetched.records) + len(fetched.reached) < BATCH_RECORDS_MAX:
-                    await asyncio.sleep(self._pacer.wait_s())
+                await asyncio.sleep(self._pacer.wait_s())
 
     async def _pass_on(self, fetched: Fetched) -> None:
         """Returns once Kafka has it all."""
-        self._pacer.passed(len(fetched.records))
+        # Ends of partitions take up places in a batch too.
+        is_full = len(fetched.records) + len(fetched.reached) >= BATCH_RECORDS_MAX
+        self._pacer.passed(len(fetched.records), behind=is_full)
         for loss in fetched.losses:
             log.error("commands_lost", reason=loss)
             self._producer.send(refused("", "", Refusal(410, "COMMANDS_LOST", loss)))
