@@ -63,6 +63,7 @@ def test_a_method_that_we_replace_is_still_called(owner, name, parameters, calle
         ("_thread", consumer.ThreadDelegateConsumer.__init__),
         ("_fetcher", AIOKafkaConsumer.start),
         ("_fetcher_timeout", Fetcher.__init__),
+        ("_prefetch_backoff", Fetcher.__init__),
         ("_fetch_max_bytes", Fetcher.__init__),
         ("_records_iterator", PartitionRecords.__init__),
         ("_coordinator", AIOKafkaConsumer.start),

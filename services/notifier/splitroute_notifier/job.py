@@ -45,7 +45,8 @@ class Notifier(Job):
     changelog = topics.NOTIFIER_STATE
     pace = paces.NOTICES
     # An outbox holds every event that the platform has not taken, and saving one takes several copies of it.
-    unsaved_bytes_max = 2 << 20
+    unsaved_bytes_max = 1 << 20
+    fetch_bytes_max = 256 << 10
 
     def __init__(
         self,

@@ -107,7 +107,7 @@ class Consumer(driver.Consumer):
 
     def _new_consumer_thread(self) -> ConsumerThread:
         thread = ConsumerThread(self, loop=self.loop, thread_loop=uvloop.new_event_loop(), beacon=self.beacon)
-        thread.pacer = self.app.pacer
+        thread.pacer, thread.fetch_bytes_max = self.app.pacer, self.app.fetch_bytes_max
         return thread
 
     async def _getmany(self, active_partitions: set[TP] | None, timeout: float) -> Any:  # noqa: ASYNC109

@@ -16,18 +16,20 @@ from splitroute_common.kafka.pacer import Pacer
 from splitroute_common.logs import log
 
 _COMMIT_TIMEOUT_S = 5
-# For all partitions together. An answer is copied several times as it is read.
-_FETCH_BYTES_MAX = 1 << 20
+# For all partitions together.
 CATCH_UP_FETCH_BYTES_MAX = 2 << 20
 # A batch of input holds up timers and probes while it is applied, and all its outputs are in memory at once.
 _BATCH_RECORDS_MAX = 500
 _CATCH_UP_RECORDS_MAX = 5000
 # aiokafka's fetcher is woken by everything that concerns it, and would still look five times a second.
 _FETCHER_LOOKS_EVERY_S = 5
+# While a fetch is still being applied, aiokafka would soon fetch as much again for each other partition.
+_FETCH_AHEAD_AFTER_S = 2
 
 
 class ConsumerThread(driver.AIOKafkaConsumerThread):
     pacer: Pacer
+    fetch_bytes_max: int
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -59,7 +61,7 @@ class ConsumerThread(driver.AIOKafkaConsumerThread):
         turn = next((tp for tp in self._changelogs_behind if tp in wanted), None)
         if turn:
             wanted = {tp for tp in wanted if tp == turn or tp.topic != turn.topic}
-        self.client._fetcher._fetch_max_bytes = CATCH_UP_FETCH_BYTES_MAX if turn else _FETCH_BYTES_MAX
+        self.client._fetcher._fetch_max_bytes = CATCH_UP_FETCH_BYTES_MAX if turn else self.fetch_bytes_max
         for tp in self.client.assignment():
             (self.client.resume if tp in wanted else self.client.pause)(tp)
 
@@ -96,6 +98,7 @@ class ConsumerThread(driver.AIOKafkaConsumerThread):
 
         fetcher._proc_fetch_request = gather_then_fetch
         fetcher._fetcher_timeout = _FETCHER_LOOKS_EVERY_S
+        fetcher._prefetch_backoff = _FETCH_AHEAD_AFTER_S
 
     async def _fetch_records(self, consumer: Any, active_partitions: set[TP], *arguments: Any, **options: Any) -> Any:
         changelogs = self.app.tables.changelog_topics

@@ -52,6 +52,7 @@ class _ConsumeOnly(BootStrategy):
 class App(faust.App):
     guard: Guard
     pacer: Pacer
+    fetch_bytes_max: int
 
     BootStrategy = _ConsumeOnly
 
@@ -97,7 +98,7 @@ def build_app(settings: AgentSettings, job: Job, guard: Guard) -> App:
         stream_wait_empty=False,
         loop=asyncio.get_running_loop(),
     )
-    app.guard, app.pacer = guard, Pacer(job.pace)
+    app.guard, app.pacer, app.fetch_bytes_max = guard, Pacer(job.pace), job.fetch_bytes_max
     changelog = app.topic(settings.name_of(job.changelog), acks=False, allow_empty=True, maxsize=131_072)
     app.Table("state", changelog_topic=changelog)
     # It would warn of each changelog that waits for its turn. The watchdog tells when recovery has stalled.

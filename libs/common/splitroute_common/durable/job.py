@@ -56,6 +56,8 @@ class Job:
     # Input waits while more than this is unsaved: between batches, or with large states between records.
     unsaved_bytes_max: int = 6 << 20
     has_large_states: bool = False
+    # For all partitions together. An answer is copied several times as it is read.
+    fetch_bytes_max: int = 1 << 20
 
     def apply(self, shard: "Shard", state: bytes, record: Input) -> Step:
         """Called once for each input, in order, and again after a crash."""
