@@ -23,8 +23,9 @@ _BATCH_RECORDS_MAX = 500
 _CATCH_UP_RECORDS_MAX = 5000
 # aiokafka's fetcher is woken by everything that concerns it, and would still look five times a second.
 _FETCHER_LOOKS_EVERY_S = 5
-# While a fetch is still being applied, aiokafka would soon fetch as much again for each other partition.
-_FETCH_AHEAD_AFTER_S = 2
+# While a backlog's fetch is being applied, aiokafka would soon fetch as much again for each other partition.
+# At other times the wait stays short, since an answer for a partition that was just paused holds up the rest.
+_FETCH_AHEAD_AFTER_S, _FETCH_AHEAD_IN_BACKLOG_AFTER_S = 0.1, 2
 
 
 class ConsumerThread(driver.AIOKafkaConsumerThread):
@@ -68,6 +69,7 @@ class ConsumerThread(driver.AIOKafkaConsumerThread):
     async def on_partitions_assigned(self, assigned: set[TP], generation_id: int = 0) -> None:
         self.next_offsets.clear()
         self._changelogs_behind.clear()
+        self.client._fetcher._prefetch_backoff = _FETCH_AHEAD_AFTER_S
         self.fetch_only(set())
         await super().on_partitions_assigned(assigned, generation_id)
 
@@ -98,7 +100,6 @@ class ConsumerThread(driver.AIOKafkaConsumerThread):
 
         fetcher._proc_fetch_request = gather_then_fetch
         fetcher._fetcher_timeout = _FETCHER_LOOKS_EVERY_S
-        fetcher._prefetch_backoff = _FETCH_AHEAD_AFTER_S
 
     async def _fetch_records(self, consumer: Any, active_partitions: set[TP], *arguments: Any, **options: Any) -> Any:
         changelogs = self.app.tables.changelog_topics
@@ -114,6 +115,9 @@ class ConsumerThread(driver.AIOKafkaConsumerThread):
             batches[tp] = Fetched(records, self.next_offsets.get(tp), at_end)
             if tp.topic not in changelogs:
                 self.pacer.passed(len(records), behind=unread > 0)
+                self.client._fetcher._prefetch_backoff = (
+                    _FETCH_AHEAD_IN_BACKLOG_AFTER_S if unread > 0 else _FETCH_AHEAD_AFTER_S
+                )
             elif at_end:
                 self._changelogs_behind.pop(tp, None)
             else:
