@@ -31,6 +31,9 @@ class Connections:
         excess = self._server.connections[:-CONNECTIONS_MAX]
         if excess and not self._closing:
             log.warning("too_many_connections", most=CONNECTIONS_MAX)
-        self._closing = {
-            each: self._closing.get(each) or asyncio.create_task(each.shutdown(_FINISH_WITHIN_S)) for each in excess
-        }
+        self._closing = {each: self._closing.get(each) or _close(each) for each in excess}
+
+
+def _close(connection: web.RequestHandler) -> asyncio.Task[None]:
+    connection.close()  # or an idle one would be waited for too, and hear nothing meanwhile
+    return asyncio.create_task(connection.shutdown(_FINISH_WITHIN_S))

@@ -13,6 +13,7 @@ REQUEST = b"GET / HTTP/1.1\r\nHost: test\r\n\r\n"
 async def test_past_the_limit_the_oldest_close_and_a_request_in_hand_is_answered_first(monkeypatch):
     monkeypatch.setattr(connections, "CONNECTIONS_MAX", 2)
     monkeypatch.setattr(connections, "_COUNT_EVERY", 1)
+    monkeypatch.setattr(connections, "_FINISH_WITHIN_S", 3600)
     asked, may_answer, port = asyncio.Event(), asyncio.Event(), free_port()
 
     async def answer(_):
