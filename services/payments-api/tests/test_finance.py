@@ -164,6 +164,7 @@ async def test_a_preview_says_who_is_left_out_and_only_its_lines_are_paid(api, p
     }
     assert reasons == {small: "only ₹9.00 can be paid now, which is below the minimum", frozen: "the payee is frozen"}
     assert (await api("GET", f"{path}/file", role="finance")).outcome[1] == "RUN_NOT_READY"
+    assert (await api("GET", f"{path}/file?dry_run=true", role="finance")).outcome == (422, "INVALID_FIELD", "dry_run")
 
     tamper = "UPDATE balance_run_lines SET amount_paise = amount_paise + $2 WHERE payee = $1"
     await database.execute(tamper, paid, 1)

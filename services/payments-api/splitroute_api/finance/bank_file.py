@@ -11,6 +11,7 @@ from aiohttp import web
 
 from splitroute_api.access.audit import Audit
 from splitroute_api.access.rules import staff
+from splitroute_api.dry_run import refuse_dry_run
 from splitroute_api.engine import Engine
 from splitroute_api.finance import run_pages
 from splitroute_api.finance.payouts import named_run
@@ -87,6 +88,7 @@ class BankFileRoutes:
         router.add("GET", "/payout-runs/{id}/file", self.download, staff("books:write"))
 
     async def download(self, call: Call) -> web.Response:
+        refuse_dry_run(call)  # before the download is counted
         ending, run = one_of(call, "format", ("csv", "xlsx")) or "csv", await named_run(self.runs, call)
         if run.kind != "bank_file":
             raise Refusal(409, "NO_BANK_FILE", "This run pays by direct transfer")
