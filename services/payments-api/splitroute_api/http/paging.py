@@ -1,7 +1,6 @@
 """Pages that start at a key, so that rows added between two requests are neither skipped nor repeated."""
 
 import base64
-import re
 from datetime import UTC, datetime, timedelta
 from typing import Annotated, Any, NamedTuple, TypeVar
 
@@ -10,6 +9,7 @@ import msgspec
 from aiohttp import web
 
 from splitroute_api.bodies import fields
+from splitroute_api.http import parameters
 from splitroute_api.refusal import invalid
 
 T = TypeVar("T")
@@ -33,10 +33,7 @@ _MICROSECOND = timedelta(microseconds=1)
 
 
 def page_limit(request: web.Request) -> int:
-    text = request.query.get("limit") or str(PAGE_ROWS)
-    if not re.fullmatch(r"[0-9]{1,4}", text) or not 1 <= int(text) <= PAGE_ROWS_MAX:
-        raise invalid("limit", f"must be a whole number from 1 to {PAGE_ROWS_MAX}")
-    return int(text)
+    return parameters.number(request, "limit", PAGE_ROWS, 1, PAGE_ROWS_MAX)
 
 
 def page_start(request: web.Request, start_type: type[T]) -> T | None:

@@ -4,6 +4,8 @@ import re
 from collections.abc import Sequence
 from typing import TypeVar
 
+from aiohttp import web
+
 from splitroute_api.bodies import fields
 from splitroute_api.http.call import Call
 from splitroute_api.refusal import invalid
@@ -11,8 +13,8 @@ from splitroute_api.refusal import invalid
 Choice = TypeVar("Choice", bound=str)
 
 
-def number(call: Call, name: str, default: int, lowest: int, highest: int) -> int:
-    text = call.request.query.get(name, "").strip() or str(default)
+def number(request: web.Request, name: str, default: int, lowest: int, highest: int) -> int:
+    text = request.query.get(name, "").strip() or str(default)
     if not re.fullmatch("[0-9]{1,10}", text) or not lowest <= int(text) <= highest:
         raise invalid(name, f"must be a whole number from {lowest} to {highest}")
     return int(text)

@@ -149,4 +149,4 @@ class Health:
 
 def _thresholds(call: Call) -> Thresholds:
     named = zip(PARAMETERS, Thresholds(), strict=True)
-    return Thresholds(*(number(call, name, usual, 1, THRESHOLD_MAX) for name, usual in named))
+    return Thresholds(*(number(call.request, name, usual, 1, THRESHOLD_MAX) for name, usual in named))

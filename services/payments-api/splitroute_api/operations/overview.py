@@ -45,7 +45,7 @@ class Overview:
         router.add("GET", "/operations/overview", self.overview, staff("books:read"))
 
     async def overview(self, call: Call) -> bytes:
-        today, day_count = datetime.now(IST).date(), number(call, "days", 30, 1, 366)
+        today, day_count = datetime.now(IST).date(), number(call.request, "days", 30, 1, 366)
         zeros = dict.fromkeys((*COUNTED.values(), *SUMMED.values()), 0)
         dates = [today - timedelta(days=ago) for ago in reversed(range(day_count))]
         days: dict[date, dict[str, Any]] = {day: {"day": day, **zeros} for day in dates}

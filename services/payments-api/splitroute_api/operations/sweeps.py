@@ -78,7 +78,7 @@ class Sweeps:
             router.add("POST", f"/operations/sweeps/{name}", partial(self.orders, name), write)
 
     async def webhooks(self, call: Call) -> bytes:
-        minutes, dry_run = number(call, "minutes", 2, 0, 1_000_000), await self._begin(call, "sweep-webhooks")
+        minutes, dry_run = number(call.request, "minutes", 2, 0, 1_000_000), await self._begin(call, "sweep-webhooks")
         [(found, matched)] = await self.database.fetch(_MATCH_AGAIN, minutes, dry_run, timeout_s=15)
         queued = 0 if dry_run else matched
         return to_json({"found": found, "queued": queued, "unmatched": found - matched, "next_cursor": None})
