@@ -29,7 +29,7 @@ async def queries(desk: Desk, sizes: Sequence[int]) -> AsyncIterator[Timing]:
     routes = {path: each["get"] for path, each in json.loads(_DOCUMENT.read_bytes())["paths"].items() if "get" in each}
     values = await _set_scene(desk)
     claims = {"sub": "v1", "role": "vendor", "aud": "splitroute", "exp": time.time() + 86_400}
-    vendor = jwt.encode(claims, desk.dev.env["SPLITROUTE_JWT_SECRET"], "HS256")
+    vendor = jwt.encode(claims, jwt.Key.load(desk.dev.env["SPLITROUTE_JWT_SECRET"], "HS256"))
     connection = await asyncpg.connect(desk.dev.env["SPLITROUTE_DATABASE_URL"])
     await (clones := Clones(connection, _PAID, _FAILED)).prepare()
     for size in sizes:

@@ -58,4 +58,4 @@ class IdentityProvider:
         now = int(time.time())
         claims = {"iss": self.issuer, "aud": self.client[0], "sub": "1", "iat": now, "exp": now + 300}
         claims |= {"nonce": asked["nonce"], "email": self.email, "email_verified": True} | self.other_claims
-        return web.json_response({"id_token": jwt.encode(claims, _KEY, "ES256")})
+        return web.json_response({"id_token": jwt.encode(claims, jwt.Key.load(_KEY, "ES256"))})

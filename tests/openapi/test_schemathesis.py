@@ -51,7 +51,8 @@ def dev(tmp_path):
 
 def person_token(role, subject):
     return jwt.encode(
-        {"sub": subject, "role": role, "aud": "splitroute", "exp": time.time() + 3600}, JWT_SECRET, "HS256"
+        {"sub": subject, "role": role, "aud": "splitroute", "exp": time.time() + 3600},
+        jwt.Key.load(JWT_SECRET, "HS256"),
     )
 
 

@@ -168,7 +168,7 @@ class Client:
     def signed(role, subject, **changes):
         """A JWT of a customer, guest, vendor or driver."""
         claims = {"sub": subject, "role": role, "aud": "splitroute", "exp": time.time() + 600} | changes
-        return jwt.encode(claims, SECRETS["SPLITROUTE_JWT_SECRET"], "HS256")
+        return jwt.encode(claims, jwt.Key.load(SECRETS["SPLITROUTE_JWT_SECRET"], "HS256"))
 
     async def __call__(self, method, path, body=None, *, role=None, token="new-key", **options):
         """A path with no leading slash is under /api/v1. `outcome` is the status with the refusal's code and field.

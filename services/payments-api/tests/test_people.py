@@ -58,12 +58,13 @@ async def test_a_public_key_fixes_the_algorithm():
     key = ed25519.Ed25519PrivateKey.generate()
     pem = key.public_key().public_bytes(Encoding.PEM, PublicFormat.SubjectPublicKeyInfo).decode()
     people = PeopleTokens(AccessSettings(jwt_public_key=pem, jwt_issuer="shop"))
+    signing = jwt.Key.load(key, "EdDSA")
     claims = {"sub": 7, "role": "guest", "aud": "splitroute", "iss": "shop", "exp": time.time() + 60}
 
-    assert people.holder(jwt.encode(claims, key, "EdDSA")).id == "guest:7"
-    assert people.holder(jwt.encode(claims | {"iss": "other"}, key, "EdDSA")) is None
+    assert people.holder(jwt.encode(claims, signing)).id == "guest:7"
+    assert people.holder(jwt.encode(claims | {"iss": "other"}, signing)) is None
     assert people.holder(jwt.encode(claims, None, "none")) is None
-    assert people.holder(jwt.encode(claims, pem.splitlines()[1], "HS256")) is None
+    assert people.holder(jwt.encode(claims, jwt.Key.from_secret(pem))) is None
 
 
 @pytest.mark.parametrize(("method", "path", "body"), [("GET", "", None), ("POST", "/cancel", {"reason": "Asked"})])

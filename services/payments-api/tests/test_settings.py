@@ -63,6 +63,7 @@ def test_every_field_of_a_policy_has_a_setting(monkeypatch):
     ("name", "text"),
     [
         ("SPLITROUTE_JWT_SECRET", "short"),
+        ("SPLITROUTE_JWT_SECRET", "-----BEGIN PUBLIC KEY-----\nMCowBQYDK2VwAyEA\n-----END PUBLIC KEY-----"),
         ("SPLITROUTE_JWT_PUBLIC_KEY", "not a key"),
         ("SPLITROUTE_CORS_ORIGINS", "*"),
         ("SPLITROUTE_TRUSTED_PROXIES", "proxy"),

@@ -207,7 +207,7 @@ async def test_an_id_token_signs_in_once_and_only_if_all_of_it_holds(api, user, 
     claims = {"iss": issuer, "aud": "console", "sub": "1", "iat": now, "exp": now + 60, "nonce": nonce}
     claims |= {"email": f"{user}@example.com", "email_verified": True} | changes
     key = claims.pop("key", ISSUER_KEY)
-    body = {"id_token": jwt.encode(claims, key, "ES256", {"kid": "k1"}), "nonce": nonce}
+    body = {"id_token": jwt.encode(claims, jwt.Key.load(key, "ES256"), headers={"kid": "k1"}), "nonce": nonce}
 
     assert [(await api("POST", "admin/sign-in/oidc", body, headers={})).status for _ in range(2)] == [status, 401]
 

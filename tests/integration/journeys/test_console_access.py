@@ -106,7 +106,7 @@ async def test_whoever_is_not_staff_reaches_only_the_sign_in(cluster, client, ca
     token = {
         "unknown token": "unknown",
         "platform key": cluster.env["SPLITROUTE_API_KEY"],
-        "customer's JWT": jwt.encode(claims, cluster.env["SPLITROUTE_JWT_SECRET"]),
+        "customer's JWT": jwt.encode(claims, jwt.Key.load(cluster.env["SPLITROUTE_JWT_SECRET"], "HS256")),
     }.get(caller)
 
     async def attempt(route, with_csrf):

@@ -77,6 +77,18 @@ def test_the_simulator_names_a_damaged_state_file_and_a_busy_mail_port(cli, sett
     assert "is in use: choose another with --smtp-port" in result.stderr
 
 
+@pytest.mark.parametrize("text", ["{", "[]", "{}", '{"private_key": "no key"}'])
+def test_the_simulator_names_a_damaged_key_file(cli, settings, tmp_path, text):
+    (damaged := tmp_path / "damaged").write_text(text)
+    ports = "--port", free_port(), "--smtp-port", free_port()
+
+    result = cli(
+        "simulator", "--webhook-url", "http://127.0.0.1/unused", *ports, "--service-account", damaged, env=settings
+    )
+
+    assert f"{damaged} is not a service account's key file" in result.stderr
+
+
 def test_a_data_folder_that_cannot_be_made_is_named(tmp_path):
     (tmp_path / "file").touch()
 

@@ -40,6 +40,7 @@ class Fcm:
     def __init__(self, http: aiohttp.ClientSession, credentials_file: Path, base_url: str) -> None:
         try:
             self._account = msgspec.json.decode(credentials_file.read_bytes(), type=_ServiceAccount)
+            self._key = jwt.Key.load(self._account.private_key, "RS256")
             self._assertion()
         except (OSError, ValueError, TypeError, msgspec.DecodeError, jwt.PyJWTError) as error:
             problem = f"{credentials_file} is not a service account's key file ({type(error).__name__})"
@@ -89,7 +90,7 @@ class Fcm:
         account, now_s = self._account, int(time.time())
         claims = {"iss": account.client_email, "scope": _SCOPE, "aud": account.token_uri}
         claims_in_time = {**claims, "iat": now_s, "exp": now_s + 3600}
-        return jwt.encode(claims_in_time, account.private_key, "RS256", {"kid": account.private_key_id})
+        return jwt.encode(claims_in_time, self._key, headers={"kid": account.private_key_id})
 
 
 def _message(letter: Letter) -> dict[str, Any]:

@@ -25,10 +25,9 @@ class PeopleTokens:
     def __init__(self, settings: AccessSettings) -> None:
         self._settings = settings
         secrets = comma_separated(settings.jwt_secret) if settings.jwt_secret else []
-        self._keys: list[tuple[Any, str]] = [(secret, "HS256") for secret in secrets]
+        self._keys = [jwt.Key.load(secret, "HS256") for secret in secrets]
         if pem := settings.jwt_public_key:
-            algorithm = algorithm_of(pem)
-            self._keys.append((jwt.get_algorithm_by_name(algorithm).prepare_key(pem), algorithm))
+            self._keys.append(jwt.Key.load(pem, algorithm_of(pem)))
 
     def holder(self, token: str) -> Principal | None:
         claims = self._claims(token) if token.isascii() else None
@@ -38,12 +37,11 @@ class PeopleTokens:
         return Principal(kind, prefix + subject) if is_valid_id(subject) else None
 
     def _claims(self, token: str) -> dict[str, Any] | None:
-        for key, algorithm in self._keys:
+        for key in self._keys:
             try:
                 return jwt.decode(
                     token,
                     key,
-                    algorithms=[algorithm],
                     audience=self._settings.jwt_audience,
                     issuer=self._settings.jwt_issuer,
                     leeway=CLOCK_SKEW_S,

@@ -3,6 +3,7 @@
 from typing import Annotated, Self
 from urllib.parse import urlsplit
 
+import jwt
 from cryptography.hazmat.primitives.asymmetric import ec, ed25519, rsa
 from cryptography.hazmat.primitives.serialization import load_pem_public_key
 from pydantic import AfterValidator, AnyHttpUrl, BeforeValidator, Field, IPvAnyNetwork, SecretStr, model_validator
@@ -22,9 +23,14 @@ def _some_keys(keys: SecretStr) -> SecretStr:
     return keys
 
 
-def _long_secrets(secrets: SecretStr) -> SecretStr:
+def _signing_secrets(secrets: SecretStr) -> SecretStr:
     if min((len(secret.encode()) for secret in comma_separated(secrets)), default=0) < _SECRET_BYTES_MIN:
         raise ValueError(f"each secret must be at least {_SECRET_BYTES_MIN} bytes")
+    try:
+        for secret in comma_separated(secrets):
+            jwt.Key.load(secret, "HS256")
+    except jwt.InvalidKeyError:
+        raise ValueError("must hold secrets: a public key goes in SPLITROUTE_JWT_PUBLIC_KEY") from None
     return secrets
 
 
@@ -66,7 +72,7 @@ class AccessSettings(Settings):
     api_key: Annotated[SecretStr, AfterValidator(_some_keys)] = Field(SecretStr(""), validate_default=False)
     public_url: AnyHttpUrl | None = None
 
-    jwt_secret: Annotated[SecretStr, AfterValidator(_long_secrets)] | None = None
+    jwt_secret: Annotated[SecretStr, AfterValidator(_signing_secrets)] | None = None
     jwt_public_key: Annotated[str, AfterValidator(_public_key)] | None = None
     jwt_audience: str = "splitroute"
     jwt_issuer: str | None = None

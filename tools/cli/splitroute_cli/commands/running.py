@@ -79,6 +79,7 @@ def demo(port: int | None, orders: int, stay: bool | None) -> None:
 def simulator(**options: Any) -> None:
     """Run the Razorpay simulator by itself, on loopback."""
     from splitroute_cli.ports import require_free
+    from splitroute_simulator.providers.fcm import UnreadableKeyFile
     from splitroute_simulator.server import run
     from splitroute_simulator.state_file import UnreadableStateFile
 
@@ -87,7 +88,7 @@ def simulator(**options: Any) -> None:
         require_free(options["smtp_port"], "--smtp-port")
     try:
         run(host="127.0.0.1", **options)
-    except UnreadableStateFile as error:
+    except (UnreadableStateFile, UnreadableKeyFile) as error:
         raise click.ClickException(str(error)) from error
 
 

@@ -5,7 +5,7 @@ import re
 import secrets
 import time
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, cast
 
 import jwt
 import msgspec
@@ -73,16 +73,22 @@ def write_service_account(path: Path, simulator_url: str) -> None:
     path.write_text(json.dumps(account))
 
 
+class UnreadableKeyFile(Exception):
+    pass
+
+
 class Fcm:
     """A device token that starts with `unregistered` belongs to an app that was removed."""
 
     def __init__(self, inbox: Inbox, service_account: Path) -> None:
         self.expiry_by_token: dict[str, float] = {}
         self._inbox = inbox
-        self._account = json.loads(service_account.read_text())
-        key = serialization.load_pem_private_key(self._account["private_key"].encode(), None)
-        assert isinstance(key, rsa.RSAPrivateKey)
-        self._public_key = key.public_key()
+        try:
+            self._account = msgspec.json.decode(service_account.read_bytes(), type=dict[str, str])
+            key = serialization.load_pem_private_key(self._account["private_key"].encode(), None)
+            self._public_key = jwt.Key.load(cast(rsa.RSAPrivateKey, key).public_key(), "RS256")
+        except (OSError, ValueError, KeyError, TypeError, jwt.PyJWTError):
+            raise UnreadableKeyFile(f"{service_account} is not a service account's key file") from None
 
     def routes(self) -> list[web.RouteDef]:
         return [web.post("/fcm/token", self._grant), web.post("/fcm/v1/projects/{project}/messages:send", self._send)]
@@ -95,8 +101,7 @@ class Fcm:
             claims = jwt.decode(
                 str(form.get("assertion")),
                 self._public_key,
-                ["RS256"],
-                {"require": ["iat", "exp", "scope"]},
+                options={"require": ["iat", "exp", "scope"]},
                 audience=self._account["token_uri"],
                 issuer=self._account["client_email"],
             )
