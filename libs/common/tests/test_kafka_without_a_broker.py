@@ -70,6 +70,19 @@ async def test_a_record_times_out_without_stopping_the_process(host, no_broker):
     assert not host.failed
 
 
+async def test_only_a_full_batch_leaves_before_its_beat(host, no_broker, monkeypatch):
+    monkeypatch.setattr(pacer.Pacer, "wait_s", lambda _: 3600)
+    producer = Producer(host, no_broker, pace=Pace(full_records=3), timeout_s=0.1)
+    for _ in range(2):
+        for gathered in (1, 2):
+            producer.send(Outgoing(topics.INBOX, b"a", b"x"))
+            await asyncio.sleep(0.01)
+            assert producer.backlog == gathered
+        producer.send(Outgoing(topics.INBOX, b"a", b"x"))
+        with pytest.raises(NotStored, match="timed out"):
+            await asyncio.wait_for(producer.acknowledged(), 30)
+
+
 async def test_nobody_waits_for_ever_on_a_producer_that_has_stopped(host, no_broker):
     producer = Producer(host, no_broker)
     producer.send(Outgoing(topics.INBOX, b"a", b"x"))

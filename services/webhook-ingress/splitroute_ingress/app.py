@@ -6,6 +6,7 @@ from functools import partial
 
 from splitroute_common.admission import rooms_behind_webhooks
 from splitroute_common.host import Host
+from splitroute_common.kafka import paces
 from splitroute_common.kafka.admin import TopicWatch
 from splitroute_common.kafka.producer import Producer
 from splitroute_common.keyring import Keyring
@@ -23,7 +24,7 @@ PATHS = ("/api/v1/payment/webhook/razorpay", "/api/payment/webhook/razorpay", "/
 async def service(host: Host) -> AsyncIterator[None]:
     settings = load(IngressSettings)
     watch = TopicWatch(host, settings, "webhook-ingress")
-    producer = Producer(host, settings, timeout_s=3)
+    producer = Producer(host, settings, pace=paces.WEBHOOKS, timeout_s=3)
     metrics.BACKLOG.set_function(lambda: producer.backlog)
     verifier, keyring, live = Verifier(settings), Keyring(settings), LiveSettings(host, settings)
     live.listeners.append(partial(verifier.learn, keyring))

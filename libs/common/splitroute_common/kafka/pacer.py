@@ -27,7 +27,7 @@ class Pacer:
 
     def wait_s(self) -> float:
         """How much longer the next batch should gather: until the first beat after the last batch."""
-        beat_s_max, busy_records_per_s, after_s = self._pace
+        beat_s_max, busy_records_per_s, after_s, _ = self._pace
         busyness = min(1.0, self._recent_records / _MEMORY_S / busy_records_per_s) ** 2
         if self._is_behind or beat_s_max * busyness < _BEAT_S_MIN:
             return 0.0

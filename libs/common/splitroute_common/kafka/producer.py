@@ -87,9 +87,11 @@ class Producer:
         self._timeout_s = timeout_s
         self._uses_registry = settings.schema_registry_url is not None
         self._pacer = Pacer(pace)
+        self._full_records = pace.full_records
         self._gathering = _Batch()
         self._sending: _Batch | None = None
         self._has_records = asyncio.Event()
+        self._is_full = asyncio.Event()
         self._pump = host.spawn(self._send_batches())
         self._pump.add_done_callback(self._fail_waiters)
 
@@ -104,6 +106,8 @@ class Producer:
             record = _traced(record)
         self._gathering.records.append(record)
         self._has_records.set()
+        if len(self._gathering.records) >= self._full_records:
+            self._is_full.set()
 
     async def acknowledged(self) -> None:
         """Returns once Kafka has everything sent so far. With a timeout, call it before yielding to the loop."""
@@ -119,8 +123,9 @@ class Producer:
             while not await wait_for(self._has_records, _IDLE_POLL_S):
                 self._client.poll(0)  # serves the client's log lines
             if wait_s := self._pacer.wait_s():
-                await asyncio.sleep(wait_s)
+                await wait_for(self._is_full, wait_s)
             self._has_records.clear()
+            self._is_full.clear()
             batch, self._sending, self._gathering = self._gathering, self._gathering, _Batch()
             self._pacer.passed(len(batch.records))
             await self._deliver(batch)
