@@ -36,6 +36,7 @@ _COUNT = click.IntRange(0, 200_000)
 class Phase(NamedTuple):
     orders_per_s: float
     cpu_ms_per_order: dict[str, float]
+    driver_ms_per_order: float
     peak_mb: dict[str, float]
     latencies: dict[str, list[float]]
 
@@ -57,14 +58,14 @@ class Player:
 
         self.latencies.take()
         with peak_megabytes(self.pid) as peak_mb:
-            before, began = cpu_seconds(self.pid), time.monotonic()
+            before, own_before, began = cpu_seconds(self.pid), time.process_time(), time.monotonic()
             await _each(play_one, islice(self.plans, orders), at_once)
             if self.sink:
                 await self.sink.wait_for(events)
-            elapsed_s = time.monotonic() - began
+            elapsed_s, driver_s = time.monotonic() - began, time.process_time() - own_before
             await settled(self.pid)
         cpu_ms = {name: 1000 * (now - before.get(name, 0)) / orders for name, now in cpu_seconds(self.pid).items()}
-        return Phase(orders / elapsed_s, cpu_ms, peak_mb, self.latencies.take())
+        return Phase(orders / elapsed_s, cpu_ms, 1000 * driver_s / orders, peak_mb, self.latencies.take())
 
     async def open(self, orders: int, at_once: int) -> list[Plan]:
         """Paid online and accepted, at the least cost: with no contacts, and no polling."""
@@ -164,6 +165,8 @@ def _cost_table(phases: dict[str, Phase]) -> Table:
         )
         costs.add_row(name, *(cell for pair in cells for cell in pair))
     costs.add_row("Total", *(cell for p in every for cell in (f"{sum(p.cpu_ms_per_order.values()):.2f}", "")))
+    # Its work is the same in every phase, so it shows whether the machine's own speed has changed.
+    costs.add_row("The driver, apart", *(cell for p in every for cell in (f"{p.driver_ms_per_order:.2f}", "")))
     costs.add_row("Orders a second", *(cell for p in every for cell in (f"{p.orders_per_s:.1f}", "")))
     return costs
 
