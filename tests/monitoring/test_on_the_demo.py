@@ -26,6 +26,7 @@ from splitroute_engine.decide import INPUT_TYPES, decide
 from splitroute_schemas import topics
 from splitroute_schemas.codec import Decoder, encode
 from splitroute_schemas.events import PaymentEvent, PlatformCommand
+from splitroute_schemas.operations import Preview
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(900)]
 
@@ -243,10 +244,12 @@ def test_no_trace_holds_personal_data(running):
 def test_an_untraced_replay_gives_the_values_that_the_traced_engine_wrote(running):
     settings = running.demo.kafka
     written = read_topic(settings, topics.PAYMENT_EVENTS)
-    inputs, states, replayed = Decoder(*INPUT_TYPES), defaultdict(bytes), set()
+    inputs, states, replayed = Decoder(*INPUT_TYPES, Preview), defaultdict(bytes), set()
     for message in read_topic(settings, topics.INBOX):
         key = message.key().decode()
-        decision = decide(key, states[key], inputs.decode(message.value()), message.timestamp()[1])
+        if isinstance(given := inputs.decode(message.value()), Preview):
+            continue
+        decision = decide(key, states[key], given, message.timestamp()[1])
         states[key] = states[key] if decision.state is None else decision.state
         replayed |= {encode(output) for output in decision.outputs if isinstance(output, PaymentEvent)}
 
