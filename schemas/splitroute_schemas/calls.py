@@ -131,11 +131,16 @@ class FetchDispute(Call, kw_only=True):
 
 
 class SendPayout(Call, kw_only=True):
-    """A direct transfer, under an idempotency key made from the payee and `reference`."""
+    """A direct transfer, under an idempotency key made from the payee and `reference`.
+
+    If it is refused, an earlier try is looked for among the transfers made between the two times, when they are set.
+    """
 
     reference: str
     recipient: Recipient
     amount_paise: int
+    doubt_from_ms: int = 0
+    doubt_until_ms: int = 0
 
 
 class CreditWallet(Call, kw_only=True):

@@ -63,6 +63,33 @@ def test_a_payout_with_no_answer_is_sent_again_under_the_same_key(marketplace, r
     assert len({request.headers["X-Transfer-Idempotency"] for request in marketplace.writes("/v1/transfers")}) == 1
 
 
+@pytest.mark.parametrize(
+    ("kind", "balance", "alerts"), [("lose_reply", 0, []), ("unavailable", 10_000, ["payout_failed"])]
+)
+def test_a_refused_repeat_fails_a_payout_only_if_no_earlier_try_is_found(
+    marketplace, restaurant, kind, balance, alerts
+):
+    marketplace.switch(webhook_drop_rate=1)
+    marketplace.fail(PAY_OUT, kind, times=1)
+    restaurant.pay_out()
+    marketplace.switch(direct_transfers=False)
+    marketplace.wait(hours=3)
+
+    assert (restaurant.balance, restaurant.alerts()) == (balance, alerts)
+    assert sum(paise for paise, _ in restaurant.payouts_at_gateway()) == 10_000 - balance
+
+
+def test_a_payout_stays_in_transit_while_an_earlier_try_cannot_be_looked_for(marketplace, restaurant):
+    marketplace.switch(webhook_drop_rate=1)
+    marketplace.fail(PAY_OUT, "lose_reply", times=1)
+    restaurant.pay_out()
+    marketplace.switch(direct_transfers=False)
+    marketplace.fail("GET /v1/transfers", "refuse", times=1000)
+    marketplace.wait(hours=3)
+
+    assert (restaurant.balance, restaurant.alerts()) == (0, ["gateway_call_failing"])
+
+
 def test_a_payout_in_doubt_is_not_given_back_because_the_payee_is_frozen(marketplace, restaurant):
     marketplace.switch(webhook_drop_rate=1)
     marketplace.fail(PAY_OUT, "lose_reply", times=1)

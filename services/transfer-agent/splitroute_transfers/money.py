@@ -21,7 +21,10 @@ from splitroute_common.razorpay.errors import Blocked, Deferred, OutcomeUnknown,
 from splitroute_schemas import calls
 from splitroute_schemas.calls import Call, CallResult, NewTransfer, Recipient
 from splitroute_schemas.events import PayeeAccount
-from splitroute_schemas.facts import RefundFact
+from splitroute_schemas.facts import RefundFact, TransferFact
+
+_CLOCK_SKEW_S = 60
+_SEARCH_PAGES_MAX = 50
 
 
 class MoneyCalls:
@@ -86,8 +89,24 @@ class MoneyCalls:
             "notes": {PAYEE_NOTE: payee_key, TRANSFER_NOTE: call.reference},
         }
         key = hashlib.sha256(f"{payee_key} {call.reference}".encode()).hexdigest()[:32]
-        transfer = await self._razorpay.post("/v1/transfers", body, Transfer, {"X-Transfer-Idempotency": key})
+        try:
+            transfer = await self._razorpay.post("/v1/transfers", body, Transfer, {"X-Transfer-Idempotency": key})
+        except Refused as refusal:  # it may come before the key is looked up, and so say nothing of an earlier try
+            return result_of(call, "refused", str(refusal), transfers=await self._earlier_tries(call))
         return result_of(call, transfers=[transfer.fact()])
+
+    async def _earlier_tries(self, call: calls.SendPayout) -> list[TransferFact]:
+        if not call.doubt_until_ms:
+            return []
+        first_s, last_s = call.doubt_from_ms // 1000 - _CLOCK_SKEW_S, call.doubt_until_ms // 1000 + _CLOCK_SKEW_S
+        try:
+            made = await self._razorpay.get_all(
+                f"/v1/transfers?from={first_s}&to={last_s}", Transfer, _SEARCH_PAGES_MAX
+            )
+        except Refused as refusal:  # the payout itself must not be taken for refused
+            raise Deferred(f"an earlier try could not be looked for: {refusal}") from refusal
+        to_payee = (fact for fact in map(Transfer.fact, made) if fact.recipient == call.recipient.account_id)
+        return [fact for fact in to_payee if fact.is_direct and fact.reference == call.reference]
 
     async def fetch_dispute(self, _: str, call: calls.FetchDispute) -> CallResult:
         dispute = await self._razorpay.get(f"/v1/disputes/{call.dispute_id}", Dispute)

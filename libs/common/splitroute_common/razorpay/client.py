@@ -56,15 +56,16 @@ class Razorpay:
         except OutcomeUnknown as error:  # a read moves nothing
             raise Deferred(str(error), outage=error.outage) from error
 
-    async def get_all(self, path: str, item: type[T]) -> list[T]:
+    async def get_all(self, path: str, item: type[T], pages_max: int = _PAGES_MAX) -> list[T]:
         page_type: Any = Collection[item]  # type: ignore[valid-type]
         items: list[T] = []
-        for _ in range(_PAGES_MAX):
-            page: Collection[T] = await self.get(f"{path}?count={_PAGE_SIZE}&skip={len(items)}", page_type)
+        path += "&" if "?" in path else "?"
+        for _ in range(pages_max):
+            page: Collection[T] = await self.get(f"{path}count={_PAGE_SIZE}&skip={len(items)}", page_type)
             items += page.items
             if len(page.items) < _PAGE_SIZE:
                 return items
-        raise Deferred(f"Razorpay lists more than {len(items)} items for one order")
+        raise Deferred(f"Razorpay lists more than {len(items)} items, which is too many to search")
 
     async def post(self, path: str, body: object, answer: type[T], headers: dict[str, str] | None = None) -> T:
         return await self._request("POST", path, answer, msgspec.json.encode(body), headers or {})

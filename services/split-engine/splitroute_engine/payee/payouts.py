@@ -11,7 +11,7 @@ from splitroute_engine.payee.balance import post
 from splitroute_engine.payee.standing import standing
 from splitroute_engine.payee.state import Payee, Payout
 from splitroute_engine.turn import Refusal, Turn, Work
-from splitroute_engine.work import Need
+from splitroute_engine.work import Need, find
 from splitroute_schemas.calls import CallResult, FetchTransfer, Recipient, SendPayout
 from splitroute_schemas.facts import Facts, TransferFact
 from splitroute_schemas.finance import ConfirmPayout, PayOut, PayoutMethod
@@ -121,7 +121,7 @@ def observe(turn: Turn[Payee], facts: Facts) -> None:
 
 
 def concluded(turn: Turn[Payee], done: Work, result: CallResult) -> None:
-    """Called after the result's facts have been applied. A repeat under the same key would have found any transfer."""
+    """Called after the result's facts have been applied. A repeat, or the look after its refusal, found any transfer."""
     payout = _find(turn.state, done.subject)
     if done.kind != SEND or payout is None or payout.status != "sending" or payout.razorpay_id:
         return
@@ -147,6 +147,8 @@ def needs(payee: Payee) -> Iterator[Need]:
             version = payee.published.version if payee.published else 0
             to = Recipient(payee_key=payee.key, version=version, account_id=payee.account_id)
             send = partial(SendPayout, reference=payout.run_id, recipient=to, amount_paise=payout.amount_paise)
+            if payout.sure_ms and (sending := find(payee, SEND, payout.run_id)) and sending.ever_unknown:
+                send = partial(send, doubt_from_ms=sending.started_ms, doubt_until_ms=payout.sure_ms)
             yield Need(SEND, payout.run_id, send)
         elif payout.status == "sending" or payout.fee_paise is None:
             fetch = partial(FetchTransfer, transfer_id=payout.razorpay_id)
