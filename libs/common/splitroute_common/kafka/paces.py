@@ -25,7 +25,7 @@ class Pace(NamedTuple):
 AT_ONCE = Pace(0)
 NEWS = Pace()
 # A webhook waits for Kafka alone, so the beat would be all that limits a sender with a fixed number in flight.
-WEBHOOKS = Pace(full_records=200)
+WEBHOOKS = Pace(full_records=200)  # two records each
 # Behind the webhooks, or an acceptance would often overtake the capture that it follows, and be refused.
 COMMANDS = Pace(after_s=0.008)
 DECISIONS = Pace(busy_records_per_s=600, after_s=0.024)
