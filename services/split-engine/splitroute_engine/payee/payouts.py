@@ -121,7 +121,7 @@ def observe(turn: Turn[Payee], facts: Facts) -> None:
 
 
 def concluded(turn: Turn[Payee], done: Work, result: CallResult) -> None:
-    """Called after the result's facts have been applied. A repeat, or the look after its refusal, found any transfer."""
+    """Called after the result's facts are applied. A repeat, or the look after its refusal, found any transfer."""
     payout = _find(turn.state, done.subject)
     if done.kind != SEND or payout is None or payout.status != "sending" or payout.razorpay_id:
         return
